@@ -1,0 +1,1 @@
+"""Compilation, vectors and random streams, shared by every kernel. Not public."""
