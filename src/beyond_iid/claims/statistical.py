@@ -1,0 +1,100 @@
+"""Checks on simulated values. Each fails only on evidence that sampling error cannot explain.
+
+A true statement fails a check with probability about `FALSE_ALARM`, which is shared among its points
+by Bonferroni's rule. The ledger adds these up and must stay under `LEDGER_FALSE_ALARM`.
+
+`estimates` is a table from `beyond_iid.estimates.estimate`. Any table with `mean` and `standard_error`
+will do: without `replicates` the error is taken as normal, and without `skewness` as symmetric.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import bdtr, bdtrc, stdtrit
+
+from beyond_iid.claims.check import Check, Evidence, closest, coverage, number, points
+from beyond_iid.claims.exact import ROUNDING
+
+LEDGER_FALSE_ALARM = 1e-3
+FALSE_ALARM = 2e-6
+
+
+def agrees(what: str, estimates: pd.DataFrame, expected: ArrayLike) -> Check:
+    """Each mean is within sampling error of its expected value."""
+    return mean_within(what, estimates, expected, expected)
+
+
+def mean_at_most(what: str, estimates: pd.DataFrame, bound: ArrayLike) -> Check:
+    """No mean is significantly above its bound. To show that one is below, use `at_most` on the means."""
+    return mean_within(what, estimates, -np.inf, bound)
+
+
+def mean_at_least(what: str, estimates: pd.DataFrame, bound: ArrayLike) -> Check:
+    """No mean is significantly below its bound."""
+    return mean_within(what, estimates, bound, np.inf)
+
+
+def mean_within(what: str, estimates: pd.DataFrame, low: ArrayLike, high: ArrayLike) -> Check:
+    """No mean is significantly outside its range."""
+    mean, error, count, skewness, low, high = points(
+        estimates["mean"],
+        estimates["standard_error"],
+        estimates.get("replicates", np.inf),
+        estimates.get("skewness", 0.0),
+        low,
+        high,
+    )
+    above, below = _allowance(count, skewness, FALSE_ALARM / (2 * mean.size))
+    with np.errstate(all="ignore"):
+        rounding = ROUNDING * np.abs(mean)
+        strain = np.fmax(
+            (mean - high) / (above * error + rounding), (low - mean) / (below * error + rounding)
+        )
+    passed = ((low <= mean) & (mean <= high)) | (strain <= 1)
+    at = closest(passed, strain)
+    measured = f"{what} {mean[at]:.4g} ± {error[at]:.2g}{coverage(passed)}"
+    return Check(bool(passed.all()), measured, _range(low[at], high[at]), Evidence.MONTE_CARLO, FALSE_ALARM)
+
+
+def rate_agrees(what: str, events: ArrayLike, trials: ArrayLike, probability: ArrayLike) -> Check:
+    """Each count of events in independent trials fits its probability, by the exact binomial test."""
+    return _rate_within(what, events, trials, probability, probability)
+
+
+def rate_at_most(what: str, events: ArrayLike, trials: ArrayLike, probability: ArrayLike) -> Check:
+    """No count of events is significantly above what its probability allows."""
+    return _rate_within(what, events, trials, -np.inf, probability)
+
+
+def _rate_within(what: str, events: ArrayLike, trials: ArrayLike, low: ArrayLike, high: ArrayLike) -> Check:
+    events, trials, low, high = points(events, trials, low, high)
+    tail = np.minimum(
+        bdtr(events, trials.astype(int), np.clip(low, 0, 1)),
+        bdtrc(events - 1, trials.astype(int), np.clip(high, 0, 1)),
+    )
+    passed = tail >= FALSE_ALARM / (2 * events.size)
+    at = closest(passed, -tail)
+    count = f"{number(events[at])} of {number(trials[at])}"
+    measured = f"{what} {events[at] / trials[at]:.4g}, {count}{coverage(passed)}"
+    return Check(bool(passed.all()), measured, _range(low[at], high[at]), Evidence.MONTE_CARLO, FALSE_ALARM)
+
+
+def _allowance(count: np.ndarray, skewness: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:
+    """How many standard errors a mean may lie above, and below, the truth.
+
+    Risks are skewed to the right. A sample that misses the long tail has a low mean and a low standard
+    error together, so Student's quantile is too tight on that side. It is widened by inverting Hall's
+    (1992) cubic transformation of the t statistic, and is never narrowed.
+    """
+    student = -stdtrit(count - 1, tail)
+    bend = np.nan_to_num(np.abs(skewness) / (3 * np.sqrt(count))).clip(min=1e-9)
+    hall = np.maximum(student, (1 - np.cbrt(1 - 3 * bend * (student + bend / 2))) / bend)
+    return np.where(skewness < 0, hall, student), np.where(skewness > 0, hall, student)
+
+
+def _range(low: float, high: float) -> str:
+    if low == high:
+        return f"≈ {number(low)}"
+    if np.isinf(low) or np.isinf(high):
+        return f"≤ {number(high)}" if np.isinf(low) else f"≥ {number(low)}"
+    return f"in [{number(low)}, {number(high)}]"
