@@ -1,0 +1,79 @@
+"""A table, and its three forms: CSV for programs, Markdown and booktabs LaTeX for readers."""
+
+import json
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+_MARKDOWN_SPECIALS = re.compile(r"[\\`*|$<~]|(?<![^\W_])_|_(?![^\W_])|\](?=\()")
+_GREEK = {"α": "alpha", "β": "beta", "δ": "delta", "ε": "varepsilon", "η": "eta", "σ": "sigma", "τ": "tau"}
+_SYMBOLS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge", "≈": "approx", "∞": "infty", "·": "cdot"}
+_LATEX = (
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"${character}$" for character in "|<>"}
+    | {character: f"$\\{command}$" for character, command in (_GREEK | _SYMBOLS).items()}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}"}
+    | {"−": "$-$", "²": "$^2$"}
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`data` holds the numbers, tidy. `shown` holds plain text for readers, under readable headings."""
+
+    data: pd.DataFrame
+    shown: pd.DataFrame
+    note: str = ""
+
+    def cells(self) -> list[list[str]]:
+        """The headings, then the rows, of `shown` as text."""
+        rows = [self.shown.columns, *self.shown.itertuples(index=False)]
+        return [[_text(cell) for cell in row] for row in rows]
+
+    def csv(self) -> str:
+        return self.data.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+
+    def json(self) -> str:
+        """What the report typesets."""
+        return json.dumps({"cells": self.cells(), "note": self.note}) + "\n"
+
+    def markdown(self, padded: bool = True) -> str:
+        """A pipe table. Padding lines the columns up in the source, which suits only short cells."""
+        headings, *rows = [[markdown_text(cell) for cell in row] for row in self.cells()]
+        rows = [headings, ["---"] * len(headings), *rows]
+        widths = [max(map(len, column)) if padded else 0 for column in zip(*rows, strict=True)]
+        table = "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+        return f"{table}\n\n{markdown_text(self.note)}\n" if self.note else f"{table}\n"
+
+    def latex(self) -> str:
+        headings, *rows = [" & ".join(map(_latex_text, row)) + r" \\" for row in self.cells()]
+        alignment = "l" + "r" * (self.shown.shape[1] - 1)
+        lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", headings, r"\midrule", *rows]
+        note = [rf"\par\smallskip {_latex_text(self.note)}"] if self.note else []
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", *note, ""])
+
+
+def plus_minus(values: pd.Series, errors: pd.Series, decimals: int = 2) -> list[str]:
+    """Cells such as "2.15 ± 0.05"; the value alone where its error is unknown."""
+    return [
+        f"{value:.{decimals}f}" + ("" if pd.isna(error) else f" ± {error:.{decimals}f}")
+        if pd.notna(value)
+        else ""
+        for value, error in zip(values, errors, strict=True)
+    ]
+
+
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
+def _text(cell: object) -> str:
+    if pd.isna(cell):
+        return ""
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
