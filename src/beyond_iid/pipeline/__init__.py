@@ -1,0 +1,1 @@
+"""From config to figures: the plan that the Snakefile reads, and the steps that its rules call."""

@@ -1,0 +1,39 @@
+"""The words about each paper and study, shared by the gallery and both reports."""
+
+import re
+from typing import Any
+
+from jinja2 import StrictUndefined, Template
+
+from beyond_iid.studies.catalogue import Study
+from beyond_iid.studies.settings import StudySettings
+
+PAPERS = {
+    "markov": {
+        "short": "Markov",
+        "title": "Least squares on Markov-chain data",
+        "citation": "Nagaraj, Wu, Bresler, Jain and Netrapalli, “Least Squares Regression with Markovian "
+        "Data: Fundamental Limits and Algorithms”, NeurIPS 2020, appendix.",
+    },
+    "riddle": {
+        "short": "RIDDLE",
+        "title": "RIDDLE: a sketch that keeps what it learned",
+        "citation": "Liu, Coleman, Zhang and Shrivastava, “Retaining Knowledge for Learning with Dynamic "
+        "Definition”, NeurIPS 2022, appendix.",
+    },
+}
+
+
+def describe(study: Study, settings: StudySettings) -> dict[str, Any]:
+    """A study's texts, with its settings filled in."""
+    texts = {
+        key: " ".join(Template(text, undefined=StrictUndefined).render(dict(settings)).split())
+        for key, text in [("caption", study.caption), ("account", study.account)]
+    }
+    exhibits = {module: study.has(module) for module in ("figure", "table")}
+    return {"name": study.name, "paper": study.paper, "title": study.title, **texts, **exhibits}
+
+
+def restructured_text(text: str) -> str:
+    """Text that Snakemake's report, which reads reStructuredText, shows as it is."""
+    return re.sub(r"[\\`*_|]", r"\\\g<0>", text)

@@ -1,0 +1,19 @@
+"""Draw a study's figure from its summary."""
+
+from beyond_iid.pipeline.job import Job, run_step
+from beyond_iid.plotting.saving import save_figure
+from beyond_iid.plotting.style import house_style
+from beyond_iid.results import read_result
+
+
+def draw(job: Job) -> None:
+    """Write the figure in each format that the rule asks for."""
+    summary, _ = read_result(job.inputs[0])
+    with house_style():
+        figure = job.study.module("figure").draw(summary, job.settings)
+        for path in job.outputs:
+            save_figure(figure, path)
+
+
+if __name__ == "__main__":
+    run_step(draw)

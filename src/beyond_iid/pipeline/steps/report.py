@@ -1,0 +1,44 @@
+"""Typeset the report from the ledger, the figures and the tables."""
+
+import csv
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typst
+
+from beyond_iid.claims.verdict import MEANINGS
+from beyond_iid.files import atomic
+from beyond_iid.pipeline.job import Job, run_step
+from beyond_iid.pipeline.prose import PAPERS
+
+
+def report(job: Job) -> None:
+    """The first inputs are the template and the ledger. All text reaches Typst as data, never as markup."""
+    template, ledger = job.inputs[:2]
+    with ledger.open(encoding="utf-8", newline="") as file:
+        claims = list(csv.DictReader(file))
+    studies = job.spec["studies"]
+    files = {"main.typ": template.read_bytes()}
+    for study in studies:
+        name = study["name"]
+        if study["figure"]:
+            files[f"{name}.pdf"] = (ledger.parent / f"{name}.pdf").read_bytes()
+        if study["table"]:
+            files[f"{name}.json"] = Path("results", name, "table.json").read_bytes()
+    content = {"target": job.spec["target"], "papers": PAPERS, "verdicts": MEANINGS}
+    files["content.json"] = json.dumps(content | {"studies": studies, "claims": claims}).encode()
+    with atomic(job.outputs[0]) as partial:
+        partial.write_bytes(_typeset(files))
+
+
+def _typeset(files: dict[str, bytes]) -> bytes:
+    """Compile main.typ with the fonts inside Typst and a fixed date, so that the bytes repeat."""
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        return typst.compile(Path(folder, "main.typ"), format="pdf", ignore_system_fonts=True, timestamp=0)
+
+
+if __name__ == "__main__":
+    run_step(report)

@@ -1,0 +1,79 @@
+"""The base of every config block, and the types that its fields use.
+
+YAML reads `1e5` as text, and Snakemake passes nested `--config` values as text, so every field is
+converted by its declared type.
+"""
+
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    if isinstance(value, str) and not value.isdecimal():
+        with suppress(ValueError):
+            return float(value)
+    return value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if any(value in values[:index] for index, value in enumerate(values)):
+        raise ValueError("should not repeat a value")
+    return values
+
+
+def _nothing(value: Any) -> Any:
+    return None if value in ("", "~", "null", "None") else value
+
+
+Item = TypeVar("Item")
+
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_number)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
+Replicates = Annotated[int, Field(ge=2), BeforeValidator(_number)]
+Real = Annotated[float, BeforeValidator(_number)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_number)]
+NonNegative = Annotated[float, Field(ge=0), BeforeValidator(_number)]
+Probability = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_number)]
+Sweep = Annotated[list[Item], Field(min_length=1), BeforeValidator(_listed), AfterValidator(_distinct)]
+Maybe = Annotated[Item | None, BeforeValidator(_nothing)]
+
+
+class Block(BaseModel):
+    """A map in the config. Each field's docstring is its line in config/README.md."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                nearest = get_close_matches(str(key), list(cls.model_fields), n=1, cutoff=0)[0]
+                context = {"key": str(key), "nearest": nearest}
+                raise PydanticCustomError("unknown_key", "unknown key; the nearest is '{nearest}'", context)
+        return given
+
+
+class StudySettings(Block):
+    """A study's block. Its values are in config/config.yaml, so fields have no defaults."""
+
+    shards: Count = 1
+    """Jobs that share the study's work. Results do not depend on it."""
+
+    def rows(self) -> dict[str, Self]:
+        """For a study whose rows can be rebuilt alone: each row's name, and settings for it alone."""
+        return {}
+
+    def inputs(self) -> list[str]:
+        """Files that other rules must make before these settings can be computed."""
+        return []

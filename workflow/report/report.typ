@@ -1,0 +1,123 @@
+// The report. Every word about a study and every number comes from content.json and the files beside it.
+
+#let data = json("content.json")
+#let title = if data.target == "full" [beyond-iid on real data] else [beyond-iid]
+#let colours = (
+  "holds": rgb("#0072B2"),
+  "corrected": rgb("#9A6700"),
+  "refuted": rgb("#B84A00"),
+  "not reproduced": rgb("#A0487B"),
+  "out of reach": luma(90),
+)
+
+#set document(title: title, date: none)
+#set page(paper: "a4", margin: (x: 1.9cm, y: 2cm), numbering: "1")
+#set text(size: 10pt, lang: "en", font: ("Libertinus Serif", "New Computer Modern Math", "DejaVu Sans Mono"))
+#set par(justify: true)
+#set heading(numbering: "1.1")
+#show heading: set block(above: 1.6em, below: 0.9em)
+#show figure.caption: set text(size: 9pt)
+#show figure.caption: set align(left)
+#show table: set par(justify: false, leading: 0.45em)
+
+#let verdict(name) = text(fill: colours.at(name), weight: "bold", name)
+#let count(claims, name) = claims.filter(claim => claim.verdict == name).len()
+
+#let ruled(columns, headings, rows, size: 8pt, align: left) = {
+  set text(size: size)
+  table(
+    columns: columns,
+    align: align,
+    inset: (x: 3.5pt, y: 3.5pt),
+    stroke: (_, y) => (top: if y < 2 { 0.6pt } else { 0.3pt + luma(210) }, bottom: 0.6pt),
+    table.header(..headings.map(strong)),
+    ..rows.flatten().map(cell => table.cell(breakable: false, cell)),
+  )
+}
+
+#let numbers(claim) = [#claim.measured \ #text(fill: luma(80))[against #claim.compared_with]]
+
+#let section(study) = {
+  [#heading(level: 2, study.title) #label(study.name)]
+  block(sticky: true, study.account)
+  let caption = [#study.caption (Target #raw(study.name).)]
+  if study.figure {
+    figure(image(study.name + ".pdf", width: 100%, alt: study.title), caption: caption)
+  }
+  if study.table {
+    let (cells, note) = json(study.name + ".json")
+    let body = ruled(cells.first().len(), cells.first(), cells.slice(1), size: 7.5pt)
+    show figure: set block(breakable: cells.len() > 25)
+    figure(body, kind: table, caption: if study.figure { note } else [#caption #note])
+  }
+  let claims = data.claims.filter(claim => claim.study == study.name)
+  if claims.len() > 0 {
+    ruled(
+      (2.1cm, 1fr, 0.85fr, 1.9cm),
+      ([Reference], [Statement], [Measured], [Verdict]),
+      claims.map(claim => (
+        claim.reference,
+        [#claim.statement #emph(claim.note)],
+        numbers(claim),
+        [#verdict(claim.verdict) \ #claim.evidence],
+      )),
+    )
+  }
+}
+
+#align(center)[
+  #text(size: 20pt, title)
+
+  #text(size: 12pt)[Two NeurIPS appendices on learning from data that is not i.i.d., rebuilt and checked]
+]
+
+#v(1em)
+
+This report checks #data.claims.len() claims in #data.studies.len() studies. Each claim is a function of the
+results, and its verdict is computed. Evidence is _exact_ for an identity or counterexample computed without
+sampling, _grid_ for an inequality tried at finitely many points, which is not a proof, and _monte carlo_ for a
+simulation, given as a mean ± its standard error. Where a claim covers many points, its row shows one of them. We
+had only the appendices, as converted text, so a slip in an index may not be the authors'. A claim that is ours,
+or that rests on our reconstruction, says so.
+
+#let papers = data.papers.pairs().filter(((key, _)) => data.studies.any(study => study.paper == key))
+
+#ruled(
+  (auto, ..papers.map(_ => auto), 1fr),
+  ([Verdict], ..papers.map(((_, paper)) => paper.short), [Meaning]),
+  data.verdicts.pairs().map(((name, meaning)) => (
+    verdict(name),
+    ..papers.map(((key, _)) => str(count(data.claims.filter(claim => claim.paper == key), name))),
+    meaning,
+  )),
+  size: 9pt,
+)
+
+#outline()
+
+#for (key, paper) in papers {
+  pagebreak(weak: true)
+  heading(paper.title)
+  paper.citation
+  data.studies.filter(study => study.paper == key).map(section).join()
+}
+
+#let errata = data.claims.filter(claim => claim.verdict in ("corrected", "refuted"))
+
+#if errata.len() > 0 [
+  #pagebreak(weak: true)
+  = Errata
+
+  These statements fail as printed. Each row gives the numbers of a counterexample, and the correction if we have one.
+
+  #ruled(
+    (2.1cm, 1fr, 1fr, 0.8fr),
+    ([Reference], [As printed], [Counterexample], [Correction]),
+    errata.map(claim => (
+      [#claim.reference \ #text(fill: luma(80), ref(label(claim.study)))],
+      claim.statement,
+      numbers(claim),
+      if claim.verdict == "corrected" { claim.note } else { verdict(claim.verdict) },
+    )),
+  )
+]

@@ -1,0 +1,54 @@
+import os
+import sys
+
+from beyond_iid.pipeline import prose, workspace
+from beyond_iid.pipeline.plan import COLLECTIONS, Plan
+
+
+def or_stop(function, *arguments):
+    """Call a function that checks the user's input; its complaint ends the run with no traceback."""
+    try:
+        return function(*arguments)
+    except ValueError as error:
+        sys.exit(f"error: {error}")
+
+
+def step(name):
+    """The command of a step. The interpreter is a variable, so that moving a checkout reruns nothing."""
+    return (
+        f'NUMBA_NUM_THREADS={{threads}} "$BEYOND_IID_PYTHON" -m beyond_iid.pipeline.steps.{name} '
+        "{params.job:q} --input {input.data:q} --output {output:q} --log {log:q}"
+    )
+
+
+def one_of(names):
+    return "|".join(names) or "(?!)"
+
+
+def in_report(path, kind):
+    """Show a study's output in `snakemake --report`, under its paper."""
+    return report(
+        path,
+        caption="../report/caption.rst",
+        category=lambda wildcards: prose.PAPERS[PLAN.studies[wildcards.study].paper]["title"],
+        labels={"study": "{study}", "kind": kind},
+    )
+
+
+def caption(wildcards):
+    return prose.restructured_text(PLAN.describe(wildcards.study)["caption"])
+
+
+PLAN = or_stop(Plan, config)
+TARGETS = PLAN.targets()
+ENVIRONMENT = "../envs/beyond-iid.yaml"
+FIRST_RUN = workspace.first_run_marker()
+
+os.environ["BEYOND_IID_PYTHON"] = sys.executable
+workspace.discard_truncated({file for files in TARGETS.values() for file in files})
+
+
+wildcard_constraints:
+    study=one_of(PLAN.names()),
+    shard="[^/]+",
+    row="[^/]+",
