@@ -1,0 +1,137 @@
+"""What a transition matrix alone determines: its stationary law, its powers and its mixing time.
+
+`P[a, b]` is the probability that state `a` is followed by state `b`. Probabilities are only added,
+multiplied and divided here. A state that is left once in 1e12 steps therefore keeps all the digits of
+that rate, which `1 - P[a, a]` would lose.
+"""
+
+from typing import Any
+
+import numpy as np
+
+_ROW_SUM_TOLERANCE = 1e-9
+_MOST_STATES_IN_LONG_DOUBLE = 64  # long double has no BLAS
+
+
+def real_array(name: str, values: Any) -> np.ndarray:
+    """A float64 copy of `values`, refused unless it is a rectangular array of finite real numbers."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must hold real numbers only, in rows of equal length") from None
+    if not np.isfinite(array).all():
+        index = [int(i) for i in np.argwhere(~np.isfinite(array))[0]]
+        raise ValueError(f"{name} must be finite; {name}{index or ''} is {array[tuple(index)]}")
+    return array
+
+
+def ergodic_matrix(transition: Any) -> np.ndarray:
+    """`transition` as an array, refused unless it is stochastic, irreducible and aperiodic."""
+    matrix = real_array("transition", transition)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise ValueError(f"transition must be a square matrix with a row a state; got shape {matrix.shape}")
+    if (matrix < 0).any():
+        row, column = np.argwhere(matrix < 0)[0]
+        raise ValueError(f"transition has a negative entry, {matrix[row, column]:g}, at [{row}, {column}]")
+    single_precision = np.asarray(transition).dtype == np.float32
+    _normalise_rows(matrix, 1e-6 if single_precision else _ROW_SUM_TOLERANCE)
+    _require_irreducible(matrix > 0)
+    _require_aperiodic(matrix > 0)
+    return matrix
+
+
+def stationary_law(transition: np.ndarray) -> np.ndarray:
+    """Solve π P = π by removing one state at a time (Grassmann, Taksar and Heyman, 1985)."""
+    flows = transition.copy()
+    states = len(flows)
+    for k in range(states - 1, 0, -1):  # add the detours through the states above k, then remove k
+        flows[k, :k] += flows[k, k + 1 :] @ flows[k + 1 :, :k]
+        flows[:k, k] += flows[:k, k + 1 :] @ flows[k + 1 :, k]
+        flows[:k, k] /= flows[k, :k].sum()
+    law = np.ones(states, dtype=flows.dtype)
+    for k in range(1, states):
+        law[k] = law[:k] @ flows[:k, k]
+        law[: k + 1] /= law[: k + 1].sum()
+    return law
+
+
+def transition_power(transition: np.ndarray, steps: int) -> np.ndarray:
+    """The `steps`-step transition matrix, by squaring."""
+    power = np.eye(len(transition), dtype=transition.dtype)
+    for bit in f"{steps:b}":
+        power = _compose(power, power)
+        if bit == "1":
+            power = _compose(power, transition)
+    return power
+
+
+def worst_distance(transition: np.ndarray, law: np.ndarray) -> np.floating:
+    """The largest total variation distance from a row of `transition` to `law`."""
+    return np.abs(transition - law).sum(axis=1).max() / 2
+
+
+def mixing_time(transition: np.ndarray) -> int:
+    """The least t ≥ 1 with max_a TV(Pᵗ(a, ·), π) ≤ 1/4. A tie to within rounding counts as mixed."""
+    if len(transition) <= _MOST_STATES_IN_LONG_DOUBLE:
+        transition = transition.astype(np.longdouble)
+    law = stationary_law(transition)
+    rounding = np.finfo(float).eps + np.sqrt(len(law)) * np.finfo(law.dtype).eps
+    threshold = 0.25 + rounding
+
+    squares = [transition / transition.sum(axis=1, keepdims=True)]
+    while worst_distance(squares[-1], law) > threshold:
+        squares.append(_compose(squares[-1], squares[-1]))
+    unmixed, power = 0, np.eye(len(law), dtype=law.dtype)
+    for bit in reversed(range(len(squares) - 1)):
+        further = _compose(power, squares[bit])
+        if worst_distance(further, law) > threshold:
+            unmixed, power = unmixed + 2**bit, further
+    return unmixed + 1
+
+
+def _compose(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The product, rescaled: otherwise each squaring would double the rounding error of the row sums."""
+    product = first @ second
+    return product / product.sum(axis=1, keepdims=True)
+
+
+def _normalise_rows(matrix: np.ndarray, tolerance: float) -> None:
+    sums = matrix.sum(axis=1)
+    errors = np.abs(sums - 1)
+    if errors.max() > tolerance:
+        row = np.argmax(errors > tolerance)
+        transposed = np.abs(matrix.sum(axis=0) - 1).max() <= tolerance
+        hint = " (its columns do sum to 1: transpose it)" if transposed else ""
+        raise ValueError(f"row {row} of transition must sum to 1, but sums to {sums[row]:.12g}{hint}")
+    inexact = errors > 4 * np.finfo(float).eps
+    matrix[inexact] /= sums[inexact, None]
+
+
+def _require_irreducible(edges: np.ndarray) -> None:
+    for graph, message in (
+        (edges, "{} cannot be reached from state 0"),
+        (edges.T, "0 cannot be reached from state {}"),
+    ):
+        hops = _hops_from_first(graph)
+        if hops.min() < 0:
+            raise ValueError(f"transition is reducible: state {message.format(hops.argmin())}")
+
+
+def _require_aperiodic(edges: np.ndarray) -> None:
+    hops = _hops_from_first(edges)
+    origins, targets = np.nonzero(edges)
+    period = np.gcd.reduce(hops[origins] + 1 - hops[targets])
+    if period > 1:
+        raise ValueError(f"transition is periodic, with period {period}, so the chain never mixes")
+
+
+def _hops_from_first(edges: np.ndarray) -> np.ndarray:
+    """The length of the shortest path from state 0 to each state; -1 where there is none."""
+    hops = np.full(len(edges), -1)
+    frontier = np.arange(len(edges)) == 0
+    while frontier.any():
+        hops[frontier] = hops.max() + 1
+        frontier = edges[frontier].any(axis=0) & (hops < 0)
+    return hops
