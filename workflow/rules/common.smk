@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 from beyond_iid.pipeline import prose, workspace
@@ -22,7 +23,7 @@ def step(name):
 
 
 def one_of(names):
-    return "|".join(names) or "(?!)"
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def in_report(path, kind):
@@ -44,7 +45,7 @@ TARGETS = PLAN.targets()
 ENVIRONMENT = "../envs/beyond-iid.yaml"
 FIRST_RUN = workspace.first_run_marker()
 
-os.environ["BEYOND_IID_PYTHON"] = sys.executable
+os.environ.update(BEYOND_IID_PYTHON=sys.executable)
 workspace.discard_truncated({file for files in TARGETS.values() for file in files})
 
 

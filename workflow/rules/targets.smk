@@ -24,8 +24,11 @@ rule benchmarks:
         """
 
 
-or_stop(
-    PLAN.refuse_unknown,
-    workflow.dag_settings.targets if workflow.dag_settings else [],
-    [rule.name for rule in workflow.rules],
-)
+# Whatever looks like a target but is none ends here, with a list of those that exist.
+rule unknown:
+    input:
+        lambda w: or_stop(PLAN.refuse, w.target),
+    output:
+        "{target}",
+    wildcard_constraints:
+        target=f"(?!(?:{one_of(PLAN.published_files())})$)(?:figures/.*|[^/]+)",

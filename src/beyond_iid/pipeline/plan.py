@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NoReturn
 
 from beyond_iid.fingerprint import fingerprint
 from beyond_iid.pipeline.config import parse_config
@@ -103,20 +103,18 @@ class Plan:
                 targets[f"{name}_row_{row}"] = [f"results/{name}/rows/{row}.md"]
         return targets
 
-    def refuse_unknown(self, asked: Iterable[str], rules: Iterable[str]) -> None:
-        """Raise, listing the known targets, if a name or a file in figures/ is not one of them."""
-        targets = self.targets()
-        known = [*targets, "benchmarks"]
-        figures = sorted(
-            {file for files in targets.values() for file in files if file.startswith("figures/")}
+    def published_files(self) -> list[str]:
+        """Everything that some target writes to figures/."""
+        return sorted({file for files in self.targets().values() for file in files if "figures/" in file})
+
+    def refuse(self, target: str) -> NoReturn:
+        """Raise for a target that does not exist, listing those that do."""
+        known = sorted([*self.targets(), "benchmarks"])
+        nearest = get_close_matches(target, known + self.published_files(), n=1, cutoff=0)[0]
+        raise ValueError(
+            f"unknown target '{target}'; the nearest is '{nearest}'.\n"
+            f"The known targets are the files of figures/ and: {', '.join(known)}"
         )
-        for target in set(asked) - {*known, *figures, *rules}:
-            if "/" not in target or target.startswith("figures/"):
-                nearest = get_close_matches(target, known + figures, n=1, cutoff=0)[0]
-                raise ValueError(
-                    f"unknown target '{target}'; the nearest is '{nearest}'.\n"
-                    f"The known targets are the files of figures/ and: {', '.join(sorted(known))}"
-                )
 
     def simulate_job(self, name: str, key: str) -> str:
         study, shard = self.studies[name], self.shards(name)[key]
