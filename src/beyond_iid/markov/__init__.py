@@ -1,0 +1,46 @@
+"""Least squares on Markovian data: problems, algorithms, their exact risk and their simulation."""
+
+from typing import TYPE_CHECKING
+
+from beyond_iid.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from beyond_iid.markov.algorithms import SGD, DataDrop, MiniBatch, Parallel, Replay, ReverseReplay
+    from beyond_iid.markov.autoregressive import GaussianAR
+    from beyond_iid.markov.exact import exact_risk
+    from beyond_iid.markov.finite import FiniteProblem
+    from beyond_iid.markov.simulate import simulate_risk, simulate_weights
+    from beyond_iid.markov.stream import StreamRegressor
+
+__all__ = [
+    "SGD",
+    "DataDrop",
+    "FiniteProblem",
+    "GaussianAR",
+    "MiniBatch",
+    "Parallel",
+    "Replay",
+    "ReverseReplay",
+    "StreamRegressor",
+    "exact_risk",
+    "simulate_risk",
+    "simulate_weights",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "SGD": "algorithms",
+        "DataDrop": "algorithms",
+        "FiniteProblem": "finite",
+        "GaussianAR": "autoregressive",
+        "MiniBatch": "algorithms",
+        "Parallel": "algorithms",
+        "Replay": "algorithms",
+        "ReverseReplay": "algorithms",
+        "StreamRegressor": "stream",
+        "exact_risk": "exact",
+        "simulate_risk": "simulate",
+        "simulate_weights": "simulate",
+    },
+)
