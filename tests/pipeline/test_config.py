@@ -1,0 +1,80 @@
+"""The typed config, and the pages and plans that follow from it."""
+
+import re
+
+import pytest
+import yaml
+from checkout import ROOT
+from pydantic import ValidationError
+from snakemake.utils import update_config
+
+from beyond_iid.fingerprint import dependencies
+from beyond_iid.pipeline.config import parse_config
+from beyond_iid.pipeline.plan import Plan
+from beyond_iid.pipeline.reference import with_reference
+from beyond_iid.studies.catalogue import studies
+from beyond_iid.studies.settings import Block, Count, Positive, Sweep
+
+
+def config(*layers):
+    merged = yaml.safe_load((ROOT / "config/config.yaml").read_text(encoding="utf-8"))
+    for layer in layers:
+        update_config(merged, yaml.safe_load(layer))
+    return merged
+
+
+class Example(Block):
+    samples: Count
+    steps: Sweep[Positive]
+    flag: bool
+
+
+@pytest.mark.parametrize("samples", ["1e5", "1.0e5", "100000", "'100000'", "100000.0", "100_000"])
+def test_values_are_converted_by_their_type(samples):
+    block = Example(**yaml.safe_load(f"{{samples: {samples}, steps: [1e-3, '1'], flag: 'false'}}"))
+    assert block.model_dump_json() == '{"samples":100000,"steps":[0.001,1.0],"flag":false}'
+
+
+@pytest.mark.parametrize(
+    "bad", [{"samples": 1.5}, {"samples": True}, {"steps": []}, {"steps": [0.1, "0.10"]}, {"steps": ["inf"]}]
+)
+def test_values_that_do_not_fit_their_type_are_refused(bad):
+    with pytest.raises(ValidationError, match=next(iter(bad))):
+        Example(**{"samples": 1, "steps": [1], "flag": True} | bad)
+
+
+@pytest.mark.parametrize(
+    ("layer", "message"),
+    [
+        ("sead: 1", "sead: unknown key; the nearest is 'seed'"),
+        ("seed: -1", "seed: should be greater than or equal to 0 (got -1)"),
+        ("sgd_bias: {shard: 2}", "sgd_bias.shard: unknown key; the nearest is 'shards'"),
+        ("sgd_bias: {shards: many}", "sgd_bias.shards: should be a valid integer"),
+        ("sgd_bias: 3", "sgd_bias: should be a map"),
+    ],
+)
+def test_an_error_gives_the_path_of_its_key(layer, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        parse_config(config(layer))
+
+
+def test_the_tiny_config_keeps_every_study():
+    tiny = Plan(config((ROOT / "config/tiny.yaml").read_text(encoding="utf-8")))
+    assert set(studies()) <= set(tiny.targets())
+
+
+def test_the_key_reference_is_current_and_complete():
+    page = (ROOT / "config/README.md").read_text(encoding="utf-8")
+    assert page == with_reference(page), "run python -m beyond_iid.pipeline.reference config/README.md"
+    assert not re.findall(r"^\| `(.*?)` .*\|  \|$", page, re.M)
+
+
+@pytest.mark.parametrize("study", studies().values(), ids=list(studies()))
+def test_a_study_keeps_its_steps_apart(study):
+    """Otherwise a style edit would simulate again, or a kernel's import would slow every figure."""
+    if study.has("compute"):
+        reached = dependencies(study.module_name("compute"))
+        assert not [name for name in reached if name.split(".")[1] in ("plotting", "claims")]
+    for module in filter(study.has, ("figure", "table", "claims")):
+        assert study.source.module_name("compute") not in dependencies(study.module_name(module))
+    assert study.has("figure") or study.has("table")

@@ -1,0 +1,57 @@
+"""The committed ledger, and CI's comparison with it."""
+
+import runpy
+
+import pandas as pd
+import pytest
+from checkout import ROOT
+
+from beyond_iid.claims.statistical import LEDGER_FALSE_ALARM
+from beyond_iid.fingerprint import fingerprint
+from beyond_iid.pipeline.stamps import stamp, table_states
+from beyond_iid.studies.catalogue import studies
+
+STATEMENTS = {
+    "markov": [f"Lemma {n}" for n in range(1, 28)]
+    + [f"Theorem {n}" for n in (1, 2, 4, 5, 6, 8, 9, 10, 11, 12)]
+    + ["Proposition 1", "Proposition 2"],
+    "riddle": [f"Theorem {n}" for n in ("A.1", "A.3", "A.5", "A.6", "3.3")]
+    + ["Lemma A.2", "Lemma A.4", "Table 6"],
+}
+
+
+@pytest.fixture(scope="module")
+def ledger():
+    return pd.read_csv(ROOT / "figures/claims.csv")
+
+
+@pytest.mark.parametrize("paper", STATEMENTS)
+def test_every_statement_has_a_row(ledger, paper):
+    assert set(STATEMENTS[paper]) - set(ledger[ledger.paper == paper].reference) == set()
+
+
+def test_chance_alone_fails_under_one_run_in_a_thousand(ledger):
+    assert 0 < ledger.false_alarm.sum() < LEDGER_FALSE_ALARM
+
+
+@pytest.mark.parametrize(
+    ("fresh", "agrees"),
+    [
+        ("risk 0.1235,  error 0, 20 points,holds", True),
+        ("risk 0.1237, error 2e-16, 20 points,holds", False),
+        ("risk 0.1234, error 2e-16, 21 points,holds", False),
+        ("risk 0.1234, error 2e-06, 20 points,holds", False),
+        ("risk 0.1234, error 2e-16, 20 points,refuted", False),
+    ],
+)
+def test_ci_allows_rounding_and_nothing_else(fresh, agrees):
+    same_line = runpy.run_path(str(ROOT / ".ci/compare_tables.py"))["same_line"]
+    assert same_line("risk 0.1234, error 2e-16, 20 points,holds", fresh) == agrees
+
+
+def test_a_table_made_by_other_code_is_out_of_date(tmp_path):
+    study, table = studies()["retention"], tmp_path / "retention.csv"
+    assert table_states(tmp_path)[table] == "missing"
+    for code, state in [(fingerprint(study.module_name("compute")), "up to date"), ("0" * 12, "out of date")]:
+        table.write_text(f"accuracy,code_hash\n0.9,{stamp(study, code)}\n")
+        assert table_states(tmp_path)[table] == state
