@@ -1,0 +1,50 @@
+"""Check that the committed tables, ledger and gallery say what a fresh run says.
+
+Usage: compare_tables.py COMMITTED FRESH, two figures folders. Words must be equal. Numbers may differ
+by one in the last printed digit, or both be rounding error, because processors round differently.
+"""
+
+import re
+import sys
+from decimal import Decimal
+from itertools import zip_longest
+from pathlib import Path
+
+NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+ROUNDING_ERROR = Decimal("1e-9")
+
+
+def same_number(first: Decimal, second: Decimal) -> bool:
+    """Whole numbers must be equal: they are counts."""
+    if max(abs(first), abs(second)) < ROUNDING_ERROR:
+        return True
+    place = min(first.as_tuple().exponent, second.as_tuple().exponent)
+    return first == second or (place != 0 and abs(first - second) <= Decimal(1).scaleb(place))
+
+
+def same_line(first: str, second: str) -> bool:
+    one, other = (NUMBER.split(" ".join(line.split())) for line in (first, second))
+    return one[::2] == other[::2] and all(
+        map(same_number, map(Decimal, one[1::2]), map(Decimal, other[1::2]))
+    )
+
+
+def differences(committed: Path, fresh: Path) -> list[str]:
+    found = []
+    for file in sorted(fresh.iterdir()):
+        if file.suffix != ".pdf" and not (committed / file.name).is_file():
+            found.append(f"{file.name} is not committed")
+        elif file.suffix in (".csv", ".md", ".tex"):
+            texts = [path.read_text(encoding="utf-8").splitlines() for path in (committed / file.name, file)]
+            found += [
+                f"{file.name}, line {number}:\n  committed: {old}\n  now:       {new}"
+                for number, (old, new) in enumerate(zip_longest(*texts, fillvalue=""), start=1)
+                if not same_line(old, new)
+            ]
+    return found
+
+
+if __name__ == "__main__":
+    if problems := differences(*map(Path, sys.argv[1:3])):
+        sys.exit("\n".join([*problems, "Run ./run snakemake --cores 8 and commit figures/."]))
+    print("The committed tables, ledger and gallery agree with this run.")
