@@ -1,0 +1,149 @@
+"""The sketch as a classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+
+from beyond_iid.sketch.base import Sketch
+from beyond_iid.sketch.hashes import Family
+from beyond_iid.sketch.sgd import CROSS_ENTROPY
+
+
+class SketchClassifier(ClassifierMixin, Sketch):
+    """A table of scores, f(x) = (1/L) Σ_l S[l, h_l(x)], that learns new data without losing the old.
+
+    The model is that of Liu et al., "Retaining Knowledge for Learning with Dynamic Definition" (NeurIPS
+    2022), trained by per-example SGD on the cross-entropy. The update rules are ours.
+
+    Parameters
+    ----------
+    n_rows : L, the number of hash functions.
+    n_cells : R, the cells in a row; a power of two, except for the "l2" hash. More cells forget less.
+    hash : "simhash", "l2", "axis" or "window", with parameters taken from the first data; or an instance
+        of `SimHash`, `L2Hash`, `AxisHash` or `WindowHash`, which is used as it is.
+    scaling : "auto", "standard", "centre", "root" (a signed square root, then centring) or "none".
+    n_components : principal components to keep before hashing; "auto", a number, or None for no projection.
+    step : how far a cell moves for each unit of the loss's gradient, or "auto".
+    epochs : passes over the data in `fit` and `update`, or "auto".
+    decay : whether the step falls linearly to zero over those passes.
+    update_rule : "auto", "merge", "share" or "plain"; see `beyond_iid.sketch.learning`.
+    max_memory : bytes that the table may take. Beyond them, each row keeps its busiest cells.
+    n_jobs : threads for hashing and prediction. Results do not depend on it.
+    random_state : seeds the hash functions and the order of examples.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, digit = load_digits(return_X_y=True)
+    >>> old, new = digit < 5, digit >= 5
+    >>> model = SketchClassifier().fit(X[old], digit[old]).update(X[new], digit[new])
+    >>> model.score(X[old], digit[old]) > 0.98
+    True
+    """
+
+    _loss = CROSS_ENTROPY
+
+    def __init__(
+        self,
+        n_rows: int = 500,
+        n_cells: int = 4096,
+        hash: str | Family = "simhash",
+        *,
+        scaling: str = "auto",
+        n_components: int | str | None = "auto",
+        step: float | str = "auto",
+        epochs: int | str = "auto",
+        decay: bool = True,
+        update_rule: str = "auto",
+        max_memory: float = 8e8,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_rows = n_rows
+        self.n_cells = n_cells
+        self.hash = hash
+        self.scaling = scaling
+        self.n_components = n_components
+        self.step = step
+        self.epochs = epochs
+        self.decay = decay
+        self.update_rule = update_rule
+        self.max_memory = max_memory
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """One pass of plain SGD, in the order given. It forgets; `update` does not.
+
+        New labels may arrive at any time, so `classes` is optional.
+        """
+        with self._all_or_nothing():
+            self._learn(X, y, single_pass=True, classes=classes)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """A score for each class; for two classes, the log odds of the second."""
+        scores = self._scores(X)
+        return scores[:, 0] if self._outputs == 1 else scores
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The probability of each class in `classes_`."""
+        scores = self._scores(X)
+        if len(self.classes_) == 2:
+            return expit(np.hstack([-scores, scores]))
+        return softmax(scores, axis=1)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The likeliest class."""
+        scores = self._scores(X)
+        if len(self.classes_) == 2:
+            return self.classes_[(scores[:, 0] > 0).astype(int)]
+        return self.classes_[scores.argmax(axis=1)]
+
+    def certify(self, X: ArrayLike) -> np.ndarray:
+        """True where the last `update` or `partial_fit` provably left the prediction as it was.
+
+        That is so when the winning class leads by more than `change_bound`. False proves nothing.
+        """
+        scores, bound = self._scores(X), self.change_bound(X)
+        lead = np.abs(scores[:, 0]) if self._outputs == 1 else np.diff(np.sort(scores)[:, -2:])[:, 0]
+        return (lead > bound) & self._known_before[np.searchsorted(self.classes_, self.predict(X))]
+
+    @property
+    def _outputs(self) -> int:
+        return len(self.classes_) if len(self.classes_) > 2 else 1
+
+    def _automatic_step(self, collision_rate: float) -> float:
+        return (2.0 if self._outputs == 1 else 1.0) / collision_rate**0.5
+
+    def _take_targets(self, y: np.ndarray, classes: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        check_classification_targets(y)
+        known = [self.classes_] if self.__sklearn_is_fitted__() else []
+        labels = [*known, y] if classes is None else [*known, y, np.asarray(classes)]
+        unique_labels(*labels)  # refuses a mixture of text and numbers
+        self.classes_ = np.unique(np.concatenate(labels))
+        places = np.searchsorted(self.classes_, known[0] if known else self.classes_)
+        self._known_before = np.isin(np.arange(len(self.classes_)), places)
+        return np.searchsorted(self.classes_, y).astype(float), *_columns(places, len(self.classes_))
+
+
+def _columns(places: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The source and factor of each column, when the old classes now stand at `places`.
+
+    One or two classes share a column: the log odds against the first. Its halves become their scores.
+    A class that is new starts at zero, the mean of the old scores.
+    """
+    if n_classes <= 2:
+        return np.zeros(1, int), np.float32([-1 if places[0] else 1]).reshape(1)
+    source, factor = np.zeros(n_classes, int), np.zeros(n_classes, np.float32)
+    if len(places) == 1:
+        factor[places] = -1
+    elif len(places) == 2:
+        factor[places] = -0.5, 0.5
+    else:
+        source[places], factor[places] = np.arange(len(places)), 1
+    return source, factor

@@ -1,0 +1,186 @@
+"""Drawn hash functions, and the kernels that apply them.
+
+Every family comes down to projections of the form Σ_t weight[t]·x[column[t]] − threshold. A row's code
+is the signs of its projections, read as a binary number, or for L2-LSH a scramble of their floors.
+
+The kernels take `LANES` examples at a time, one in each vector lane. No sum mixes lanes, so an
+example's codes do not depend on the others in its batch.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from beyond_iid.arguments import require_memory
+from beyond_iid.native.jit import inline, kernel
+from beyond_iid.sketch.blocks import in_blocks
+
+LANES = 64
+TAPS = 8  # terms of a projection that are added in one pass
+MOST_CELLS = 2**30
+_BLOCK = 4 * LANES
+_LARGEST = 1e30  # inputs are clipped here, so that no float32 sum overflows
+
+
+def index_type(count: int) -> np.dtype:
+    """The narrowest unsigned type that numbers `count` things."""
+    return np.min_scalar_type(count - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Hasher:
+    """L hash functions. Call it on examples to get their codes, each in `range(n_cells)`."""
+
+    n_features: int
+    n_cells: int
+    columns: np.ndarray  # rows × projections × terms
+    weights: np.ndarray  # the same shape
+    thresholds: np.ndarray  # rows × projections
+    # The signs D of each round HD of a Hadamard rotation, applied first. None by default.
+    rotation: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    # A seed for each row's scramble of floors. Without them the code is made of signs.
+    salts: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.thresholds)
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.columns, self.weights, self.thresholds, self.rotation, self.salts
+        return sum(array.nbytes for array in arrays)
+
+    def __call__(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Codes, of shape (examples, rows). In memory each row's codes lie together."""
+        X = np.asarray(X)
+        if X.ndim != 2 or X.shape[1] != self.n_features:
+            raise ValueError(f"X must have shape (examples, {self.n_features}); got {X.shape}")
+        kind = index_type(self.n_cells)
+        require_memory(f"hashing {len(X)} examples", len(X) * self.n_rows * kind.itemsize)
+        codes = np.empty((self.n_rows, len(X)), kind)
+
+        def work(block: slice) -> None:
+            codes[:, block] = self._codes(X[block])
+
+        in_blocks(work, len(X), _BLOCK, threads)
+        return codes.T
+
+    def _codes(self, X: np.ndarray) -> np.ndarray:
+        if not np.isfinite(X).all():
+            raise ValueError("X contains NaN or infinity")
+        X = np.ascontiguousarray(np.clip(X, np.float32(-_LARGEST), np.float32(_LARGEST)), np.float32)
+        batches = -(-len(X) // LANES)
+        codes = np.empty((batches, self.n_rows, LANES), np.uint32)
+        block = np.empty((max(self.n_features, self.rotation.shape[1]), LANES), np.float32)
+        projections = self.columns, self.weights, self.thresholds
+        for batch in range(batches):
+            _fill_lanes(X[batch * LANES : (batch + 1) * LANES], block)
+            if len(self.rotation):
+                _rotate(block, self.rotation)
+            if len(self.salts):
+                _floor_codes(block, *projections, self.salts, self.n_cells, codes[batch])
+            else:
+                _sign_codes(block, *projections, codes[batch])
+        narrow = codes.astype(index_type(self.n_cells), copy=False)
+        return narrow.transpose(1, 0, 2).reshape(self.n_rows, -1)[:, : len(X)]
+
+
+def padded(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Columns and weights in the kernels' types, with terms of weight zero up to a multiple of `TAPS`."""
+    padding = [(0, 0), (0, 0), (0, -weights.shape[2] % TAPS)]
+    columns = np.broadcast_to(columns.astype(np.uint32), weights.shape)
+    return (
+        np.ascontiguousarray(np.pad(columns, padding)),
+        np.ascontiguousarray(np.pad(weights.astype(np.float32), padding)),
+    )
+
+
+@kernel
+def _fill_lanes(X: np.ndarray, block: np.ndarray) -> None:
+    for column in range(len(block)):
+        for lane in range(LANES):
+            block[column, lane] = X[lane, column] if lane < len(X) and column < X.shape[1] else 0.0
+
+
+@kernel
+def _rotate(block: np.ndarray, signs: np.ndarray) -> None:
+    """Rounds of x ← H·D·x, with H the unscaled Hadamard matrix. The size is a power of four."""
+    size = len(block)
+    for round_ in range(len(signs)):
+        for column in range(size):
+            sign = signs[round_, column]
+            for lane in range(LANES):
+                block[column, lane] *= sign
+        stride = 1
+        while stride < size:
+            for group in range(0, size, 4 * stride):
+                for first in range(group, group + stride):
+                    i, s = np.uint64(first), np.uint64(stride)
+                    j, k, m = i + s, i + s + s, i + s + s + s
+                    for lane in range(LANES):
+                        a, b = block[i, lane] + block[j, lane], block[i, lane] - block[j, lane]
+                        c, d = block[k, lane] + block[m, lane], block[k, lane] - block[m, lane]
+                        block[i, lane], block[j, lane] = a + c, b + d
+                        block[k, lane], block[m, lane] = a - c, b - d
+            stride *= 4
+
+
+@inline
+def _project(
+    block: np.ndarray, columns: np.ndarray, weights: np.ndarray, row: int, which: int, total: np.ndarray
+) -> None:
+    for lane in range(LANES):
+        total[lane] = 0.0
+    for first in range(0, weights.shape[2], TAPS):
+        for tap in range(first, first + TAPS):
+            column, weight = columns[row, which, tap], weights[row, which, tap]
+            for lane in range(LANES):
+                total[lane] += weight * block[column, lane]
+
+
+@kernel
+def _sign_codes(
+    block: np.ndarray, columns: np.ndarray, weights: np.ndarray, thresholds: np.ndarray, codes: np.ndarray
+) -> None:
+    total = np.empty(LANES, np.float32)
+    for row in range(len(codes)):
+        for lane in range(LANES):
+            codes[row, lane] = 0
+        for bit in range(thresholds.shape[1]):
+            _project(block, columns, weights, row, bit, total)
+            threshold = thresholds[row, bit]
+            for lane in range(LANES):
+                codes[row, lane] = 2 * codes[row, lane] + (total[lane] > threshold)
+
+
+@kernel
+def _floor_codes(
+    block: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    salts: np.ndarray,
+    n_cells: int,
+    codes: np.ndarray,
+) -> None:
+    total = np.empty(LANES, np.float32)
+    state = np.empty(LANES, np.uint64)
+    for row in range(len(codes)):
+        for lane in range(LANES):
+            state[lane] = salts[row]
+        for which in range(thresholds.shape[1]):
+            _project(block, columns, weights, row, which, total)
+            for lane in range(LANES):
+                floor = np.floor(np.float64(total[lane]) - thresholds[row, which])
+                floor = min(floor, 1e18) if floor > -1e18 else -1e18
+                state[lane] = _scramble(state[lane] + np.uint64(np.int64(floor)))
+        for lane in range(LANES):
+            codes[row, lane] = ((state[lane] >> np.uint64(32)) * np.uint64(n_cells)) >> np.uint64(32)
+
+
+@inline
+def _scramble(word: np.uint64) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))

@@ -1,0 +1,131 @@
+"""What is done to raw input before it is hashed. It is fixed at the first fit, so cells keep their meaning."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from beyond_iid.sketch.hashes import AxisHash, Family, L2Hash, SimHash, WindowHash
+
+SCALINGS = ("auto", "standard", "centre", "root", "none")
+SAMPLE = 10_000  # examples from which the projection and the hash's scale are estimated
+
+_LARGEST = 1e30
+_WIDE = 64  # features beyond which a projection is considered
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256
+_KEPT_VARIANCE = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class InputMap:
+    """x ↦ ((x − centre)/scale)·components, after a signed square root if `root`."""
+
+    root: bool
+    centre: np.ndarray
+    scale: np.ndarray
+    components: np.ndarray  # features × components, with no columns if there is no projection
+
+    @property
+    def n_outputs(self) -> int:
+        return self.components.shape[1] or len(self.centre)
+
+    @property
+    def nbytes(self) -> int:
+        return self.centre.nbytes + self.scale.nbytes + self.components.nbytes
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Computed in float64 and rounded to float32, which hides the order in which BLAS adds."""
+        mapped = np.empty((len(X), self.n_outputs), np.float32)
+        size = max(1, 2**17 // X.shape[1])
+        for first in range(0, len(X), size):
+            block = self.scaled(X[first : first + size])
+            if self.components.size:
+                block = block @ self.components
+            mapped[first : first + size] = block
+        return mapped
+
+    def scaled(self, X: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            block = (_signed_root(X) if self.root else X) - self.centre
+            block /= self.scale
+        return np.clip(block, -_LARGEST, _LARGEST, out=block)
+
+
+def fit_input_map(X: np.ndarray, scaling: str, n_components: int | str | None, seed: int) -> InputMap:
+    """Choose the map from the examples X."""
+    centre, scale = _centre_and_scale(_signed_root(X) if scaling == "root" else X.astype(float), scaling)
+    unprojected = InputMap(scaling == "root", centre, scale, np.empty((X.shape[1], 0)))
+    if n_components is None:
+        return unprojected
+    return InputMap(scaling == "root", centre, scale, _components(unprojected.scaled(X), n_components, seed))
+
+
+def family_for(name: str, mapped: np.ndarray, n_cells: int) -> Family:
+    """The family called `name`, with parameters that suit these examples."""
+    dimension = mapped.shape[1]
+    radius = math.sqrt(np.square(mapped, dtype=float).sum(axis=1).mean()) or 1.0
+    if name == "simhash":
+        # In many dimensions directions tell points apart. In few, lengths must count too.
+        return SimHash(offset=radius * min(1.0, 8 / dimension), structured=dimension > 16)
+    if name == "l2":
+        spread = math.sqrt(mapped.var(axis=0, dtype=float).sum()) or 1.0
+        return L2Hash(width=2 * spread, projections=max(1, round(math.log2(n_cells) / 2)))
+    if name == "axis":
+        low, high = mapped.min(axis=0), mapped.max(axis=0)
+        return AxisHash(low, high) if (high > low).any() else AxisHash(-radius, radius)
+    side = math.isqrt(dimension)
+    if side**2 != dimension or side < 2:
+        raise ValueError(
+            f'hash="window" takes square grey images, and {dimension} features are not one; '
+            "pass hash=WindowHash(shape) instead"
+        )
+    return WindowHash((side, side), size=min(6, max(2, side // 2)))
+
+
+def _signed_root(X: np.ndarray) -> np.ndarray:
+    return np.copysign(np.sqrt(np.abs(X, dtype=float)), X)
+
+
+def _centre_and_scale(X: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:
+    ones = np.ones(X.shape[1])
+    if scaling == "none":
+        return 0 * ones, ones
+    low, high = X.min(axis=0), X.max(axis=0)
+    size = np.maximum(np.maximum(-low, high), np.finfo(float).tiny)  # dividing by it keeps squares finite
+    X = X / size
+    centre, span = np.where(high > low, X.mean(axis=0) * size, low), high / 2 - low / 2
+    deviation = np.where(high > low, X.std(axis=0) * size, 0.0)
+    if scaling == "centre" or not deviation.any():
+        return centre, ones
+    if scaling == "root" or (scaling == "auto" and _share_a_unit(span)):
+        return centre, deviation.max() * ones
+    if scaling == "auto":
+        two_valued = ((X == low / size) | (X == high / size)).all(axis=0)
+        deviation = np.where(two_valued, span, deviation)  # standardising would inflate a rare indicator
+    return centre, np.where(deviation > 0, deviation, 1.0)
+
+
+def _share_a_unit(span: np.ndarray) -> bool:
+    """Many columns of like range are pixels or an embedding, whose quiet columns should stay quiet."""
+    varying = span[span > 0]
+    return len(varying) >= 32 and bool(np.mean(varying >= varying.max() / 4) >= 0.75)
+
+
+def _components(X: np.ndarray, wanted: int | str, seed: int) -> np.ndarray:
+    """Leading principal directions. Left to choose, keep them only if few hold most of the variance."""
+    from sklearn.decomposition import PCA
+
+    if isinstance(wanted, int) and wanted > min(X.shape):
+        raise ValueError(f"n_components={wanted} exceeds the {X.shape[1]} features or the {len(X)} examples")
+    none = np.empty((X.shape[1], 0))
+    if not np.ptp(X, axis=0).any() or (wanted == "auto" and (X.shape[1] <= _WIDE or len(X) < 500)):
+        return none
+    most = wanted if isinstance(wanted, int) else min(_MOST_COMPONENTS, X.shape[1])
+    solver = "covariance_eigh" if X.shape[1] <= 1500 else "randomized"
+    pca = PCA(most, svd_solver=solver, random_state=seed).fit(X)
+    if wanted == "auto":
+        needed = int(np.searchsorted(np.cumsum(pca.explained_variance_ratio_), _KEPT_VARIANCE)) + 1
+        if needed > min(most, len(X) // 5):
+            return none
+        most = max(needed, _FEWEST_COMPONENTS)
+    return np.ascontiguousarray(pca.components_[:most].T)

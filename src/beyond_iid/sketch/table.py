@@ -1,0 +1,174 @@
+"""The table, stored as the cells that training examples have visited.
+
+Each row keeps its cells in order of code, after a blank cell that stands for all the others and is
+always zero. An example's *slot* in a row is its cell's place in that order, or 0 for the blank. Slots are
+looked up once for a data set, and every epoch then reads them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from beyond_iid.arguments import require_memory
+from beyond_iid.native.jit import kernel
+from beyond_iid.sketch.blocks import in_blocks
+from beyond_iid.sketch.hasher import index_type
+
+LINE = 16  # float32 values in a cache line
+BLANK = -1
+_BOOKKEEPING = 12  # bytes of a cell's code, counter and drift
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells of all rows, end to end: row l has those from `starts[l]` up to `starts[l + 1]`."""
+
+    starts: np.ndarray  # int64
+    codes: np.ndarray  # int32
+    counts: np.ndarray  # uint32: examples that have fallen in the cell
+    drift: np.ndarray  # float32: how far the last update moved the cell
+    values: np.ndarray  # float32, cells × padded outputs
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def nbytes(self) -> int:
+        return self.starts.nbytes + len(self.codes) * _BOOKKEEPING + self.values.nbytes
+
+    def slots(self, codes: np.ndarray, threads: int = 1) -> np.ndarray:
+        """The slots of examples with these codes. Both have shape (examples, rows)."""
+        slots = np.empty(codes.shape, index_type(int(np.diff(self.starts).max())))
+
+        def work(rows: slice) -> None:
+            found = np.ascontiguousarray(codes[:, rows].T).astype(np.int32)
+            _find_slots(self.starts[rows.start : rows.stop + 1], self.codes, found)
+            slots[:, rows] = found.astype(slots.dtype).T
+
+        in_blocks(work, self.n_rows, max(32, 2**16 // len(codes)), threads)
+        return slots
+
+    def dense(self, stored: np.ndarray, rows: np.ndarray, n_cells: int) -> np.ndarray:
+        """An array with an entry for each stored cell, laid out as rows × cells."""
+        require_memory(f"a dense copy of {len(rows)} rows", len(rows) * n_cells * stored[:1].nbytes)
+        dense = np.zeros((len(rows), n_cells, *stored.shape[1:]), stored.dtype)
+        for place, row in enumerate(rows):
+            cells = slice(self.starts[row] + 1, self.starts[row + 1])
+            dense[place, self.codes[cells]] = stored[cells]
+        return dense
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """A zeroed table with room for new examples, and how its cells relate to the old table's."""
+
+    table: Table
+    origin: np.ndarray  # each cell's index in the old table, or that of the blank which stood for it
+    arrivals: np.ndarray  # new examples in each cell
+
+
+def width_for(outputs: int) -> int:
+    """Values in a cell. Several outputs are padded to whole cache lines."""
+    return 1 if outputs == 1 else -(-outputs // LINE) * LINE
+
+
+def aligned_zeros(cells: int, width: int) -> np.ndarray:
+    """Values that start on a cache line."""
+    buffer = np.zeros(cells * width + LINE, np.float32)
+    first = -buffer.ctypes.data % (4 * LINE) // 4
+    return buffer[first : first + cells * width].reshape(cells, width)
+
+
+def zero_table(starts: np.ndarray, codes: np.ndarray, counts: np.ndarray, outputs: int) -> Table:
+    width = width_for(outputs)
+    require_memory("the table", len(codes) * (4.0 * width + _BOOKKEEPING))
+    return Table(starts, codes, counts, np.zeros(len(codes), np.float32), aligned_zeros(len(codes), width))
+
+
+def empty_table(n_rows: int, outputs: int) -> Table:
+    blanks = np.full(n_rows, BLANK, np.int32)
+    return zero_table(np.arange(n_rows + 1, dtype=np.int64), blanks, np.zeros(n_rows, np.uint32), outputs)
+
+
+def cells_per_row(n_rows: int, outputs: int, max_memory: float) -> int:
+    """How many cells a row may keep, besides its blank, if the table is to fit in `max_memory` bytes."""
+    cell = 4 * width_for(outputs) + _BOOKKEEPING
+    cells = int((max_memory - 8 * (n_rows + 1)) // (n_rows * cell)) - 1
+    if cells < 2:
+        raise ValueError(
+            f"a table of {n_rows} rows needs at least {n_rows * (3 * cell + 8) + 8:.3g} bytes of memory, "
+            f"but max_memory is {max_memory:.3g}"
+        )
+    return cells
+
+
+def grow(old: Table, codes: np.ndarray, outputs: int, most: int) -> Growth:
+    """Add the cells that examples with these codes visit. Past `most` cells, a row keeps its busiest."""
+    rows = [_grow_row(old, row, codes[:, row], most) for row in range(old.n_rows)]
+    starts = np.cumsum([0, *(row.shape[1] for row in rows)], dtype=np.int64)
+    cells, origin, arrivals = (np.concatenate([row[part] for row in rows]) for part in range(3))
+    del rows
+    counts = old.counts[origin]
+    counts += np.minimum(arrivals.view(np.uint32), ~counts)  # a full counter stays full
+    return Growth(zero_table(starts, cells, counts, outputs), origin, arrivals)
+
+
+def _grow_row(old: Table, row: int, codes: np.ndarray, most: int) -> np.ndarray:
+    first, last = old.starts[row], old.starts[row + 1]
+    if len(codes) > 256 and codes.dtype.itemsize == 1:
+        tally = np.bincount(codes)
+        visited = np.flatnonzero(tally)
+        visits = tally[visited]
+    else:
+        visited, visits = np.unique(codes.astype(np.int32), return_counts=True)
+    cells = _union(old.codes[first:last], first, visited.astype(np.int32), visits)
+    if cells.shape[1] - 1 <= most:
+        return cells
+    _, origin, arrivals = cells[:, 1:]
+    # Among equally busy cells, those that already hold something come first. Then a scramble of the
+    # code decides, since the code itself would favour one side of the first hyperplane.
+    lots = cells[0, 1:].astype(np.uint32) * np.uint32(0x9E3779B1)
+    order = np.lexsort((lots, origin == first, -(old.counts[origin].astype(np.int64) + arrivals)))
+    return cells[:, np.append(0, 1 + np.sort(order[:most]))]
+
+
+@kernel
+def _union(old: np.ndarray, first: int, visited: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """Merge two sorted lists of codes into the code, origin and arrivals of each cell."""
+    cells = np.empty((3, len(old) + len(visited)), np.int32)
+    i = j = size = 0
+    while i < len(old) or j < len(visited):
+        is_old = j == len(visited) or (i < len(old) and old[i] <= visited[j])
+        is_new = i == len(old) or (j < len(visited) and visited[j] <= old[i])
+        cells[0, size] = old[i] if is_old else visited[j]
+        cells[1, size] = first + i if is_old else first
+        cells[2, size] = visits[j] if is_new else 0
+        i, j, size = i + is_old, j + is_new, size + 1
+    return cells[:, :size]
+
+
+@kernel
+def _find_slots(starts: np.ndarray, stored: np.ndarray, found: np.ndarray) -> None:
+    """Replace each row's codes by their slots, by binary searches that advance together."""
+    slots = np.empty(found.shape[1], np.uint32)
+    for row in range(len(found)):
+        cells, codes = stored[starts[row] : starts[row + 1]], found[row]
+        top = cells[len(cells) - 1] + 1
+        if top <= 16 * len(codes):  # a direct map is cheaper
+            slot_of = np.zeros(top + 1, np.int32)
+            for slot in range(1, len(cells)):
+                slot_of[cells[slot]] = slot
+            for i in range(len(codes)):
+                codes[i] = slot_of[np.uint32(min(codes[i], top))]
+            continue
+        for i in range(len(codes)):
+            slots[i] = 0
+        span = len(cells)
+        while span > 1:
+            half = np.uint32(span // 2)
+            for i in range(len(codes)):
+                slots[i] += half * np.uint32(cells[slots[i] + half] <= codes[i])
+            span -= span // 2
+        for i in range(len(codes)):
+            codes[i] = slots[i] if cells[slots[i]] == codes[i] else 0
