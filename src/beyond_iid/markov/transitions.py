@@ -8,6 +8,7 @@ that rate, which `1 - P[a, a]` would lose.
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 _ROW_SUM_TOLERANCE = 1e-9
 _MOST_STATES_IN_LONG_DOUBLE = 64  # long double has no BLAS
@@ -57,19 +58,19 @@ def stationary_law(transition: np.ndarray) -> np.ndarray:
     return law
 
 
-def transition_power(transition: np.ndarray, steps: int) -> np.ndarray:
-    """The `steps`-step transition matrix, by squaring."""
-    power = np.eye(len(transition), dtype=transition.dtype)
-    for bit in f"{steps:b}":
-        power = _compose(power, power)
-        if bit == "1":
-            power = _compose(power, transition)
+def transition_power(transition: np.ndarray, steps: ArrayLike) -> np.ndarray:
+    """The `steps`-step transition matrix, by squaring; a stack of them if `steps` is an array."""
+    remaining = np.asarray(steps, dtype=np.int64)[..., None, None]
+    power = np.eye(len(transition)) * np.ones(remaining.shape)
+    while remaining.any():
+        power = np.where(remaining % 2, _compose(power, transition), power)
+        transition, remaining = _compose(transition, transition), remaining // 2
     return power
 
 
-def worst_distance(transition: np.ndarray, law: np.ndarray) -> np.floating:
-    """The largest total variation distance from a row of `transition` to `law`."""
-    return np.abs(transition - law).sum(axis=1).max() / 2
+def worst_distance(transition: np.ndarray, law: np.ndarray) -> np.ndarray:
+    """The largest total variation distance from a row of `transition`, or of each in a stack, to `law`."""
+    return np.abs(transition - law).sum(axis=-1).max(axis=-1) / 2
 
 
 def mixing_time(transition: np.ndarray) -> int:
@@ -94,7 +95,7 @@ def mixing_time(transition: np.ndarray) -> int:
 def _compose(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The product, rescaled: otherwise each squaring would double the rounding error of the row sums."""
     product = first @ second
-    return product / product.sum(axis=1, keepdims=True)
+    return product / product.sum(axis=-1, keepdims=True)
 
 
 def _normalise_rows(matrix: np.ndarray, tolerance: float) -> None:
