@@ -1,0 +1,105 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, signs, percent and currency."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MARKS = ".,"
+
+_PROBE = 1000  # cells that are tried before a whole column is
+_UNITS = "%$€£¥"
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Cells in a standard spelling, and the decimal marks under which every one of them is a number."""
+
+    cells: pa.ChunkedArray
+    marks: str
+
+    @property
+    def ambiguous(self) -> np.ndarray:
+        """Where the value depends on a decimal mark that these cells do not settle, as in 1,234."""
+        if self.marks != MARKS:
+            return np.empty(0, int)
+        return np.flatnonzero(_matches(self.cells, "[.,]"))
+
+    def values(self, mark: str) -> np.ndarray:
+        """The numbers, with NaN where one is missing."""
+        if mark == "." and (plain := _plain_numbers(self.cells)) is not None:
+            return plain
+        cells = self.cells
+        for separator in _group_separators(mark):
+            cells = pc.replace_substring(cells, separator, "")
+        return pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
+
+    def readable(self, mark: str) -> np.ndarray:
+        """Which cells are numbers under this decimal mark."""
+        return _matches(self.cells, _pattern(mark))
+
+    def first_unreadable(self) -> int:
+        """The first cell that is not a number under the decimal mark that suits most cells."""
+        readable = max(map(self.readable, MARKS), key=np.count_nonzero)
+        return int(np.argmax(~readable & self.cells.is_valid().to_numpy()))
+
+
+def numerals(cells: pa.ChunkedArray) -> Numerals:
+    """Examine trimmed cells, in which null stands for a missing value."""
+    marks = "".join(mark for mark in MARKS if _all_match(cells, _pattern(mark)))
+    if not marks:
+        cells = _standard_spelling(cells)
+        marks = "".join(mark for mark in MARKS if _all_match(cells, _pattern(mark)))
+    return Numerals(cells, marks)
+
+
+def mostly_numbers(cells: pa.ChunkedArray) -> bool:
+    """Whether numbers make up at least half of an even sample of the cells that are not missing."""
+    present = cells.drop_null()
+    sample = numerals(present.take(np.arange(0, len(present), len(present) // _PROBE + 1)))
+    return bool(np.mean(sample.readable(".") | sample.readable(",")) >= 0.5)
+
+
+def _group_separators(mark: str) -> str:
+    return MARKS.replace(mark, "") + " '"
+
+
+def _pattern(mark: str) -> str:
+    groups = f"[{_group_separators(mark)}]"
+    whole = rf"\d+|[1-9]\d{{0,2}}({groups}\d{{3}})+|[1-9]\d?({groups}\d\d)+{groups}\d{{3}}"  # or in lakhs
+    return rf"(?i)^[-+]?((({whole})([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf|infinity)$"
+
+
+def _standard_spelling(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """ASCII digits, a leading minus sign, and no unit if every cell has the same one."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        powers_or_fractions = pc.match_substring_regex(cells, r"\p{No}")  # 10² must not become 102
+        cells = pc.if_else(powers_or_fractions, cells, pc.utf8_normalize(cells, "NFKC"))
+        cells = pc.replace_substring(pc.replace_substring_regex(cells, "[−–]", "-"), "’", "'")
+    for unit in _UNITS:
+        if _all_match(cells, f"[{unit}]"):
+            cells = pc.replace_substring_regex(cells, f" ?[{unit}] ?", "")
+    for opening, closing in [("(", ")"), ("", "-")]:
+        negative = pc.and_(pc.starts_with(cells, opening), pc.ends_with(cells, closing))
+        if pc.any(negative).as_py():
+            digits = pc.utf8_slice_codeunits(cells, len(opening), -1)
+            cells = pc.if_else(negative, pc.utf8_replace_slice(digits, 0, 0, "-"), cells)
+    return cells
+
+
+def _plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
+    with suppress(pa.ArrowInvalid):
+        cells[:_PROBE].cast(pa.float64())
+        return cells.cast(pa.float64()).to_numpy()
+    return None
+
+
+def _matches(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy()
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    parts = (cells[:_PROBE], cells[_PROBE:])
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts)
