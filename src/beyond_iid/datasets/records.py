@@ -1,0 +1,84 @@
+"""What the readers return: the data, and how it compares with the data that the papers used."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+
+class DataError(ValueError):
+    """A data set cannot be had or read. The message names the file and the way out."""
+
+
+class Extent(StrEnum):
+    """Only results on whole data can be held against a paper's numbers."""
+
+    WHOLE = "whole"
+    REDUCED = "reduced"
+    STAND_IN = "stand-in"
+
+
+@dataclass(frozen=True)
+class Split:
+    """Examples along the first axis, and the index of each one's class."""
+
+    features: np.ndarray
+    labels: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: np.ndarray | slice) -> "Split":
+        """The examples at `rows`."""
+        return Split(self.features[rows], self.labels[rows])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A classification set. `shortfall` says how it falls short of upstream's, if it does."""
+
+    name: str
+    train: Split
+    test: Split
+    classes: tuple[str, ...]
+    shortfall: str = ""
+    stands_in_for: str = ""
+
+    @property
+    def extent(self) -> Extent:
+        """Whole, reduced, or a stand-in for a set that cannot be had."""
+        if self.stands_in_for:
+            return Extent.STAND_IN
+        return Extent.REDUCED if self.shortfall else Extent.WHOLE
+
+
+@dataclass(frozen=True)
+class Series:
+    """A regression set with its rows in time order. `shortfall` is as in `Dataset`."""
+
+    name: str
+    features: np.ndarray
+    target: np.ndarray
+    feature_names: tuple[str, ...]
+    target_name: str
+    shortfall: str = ""
+
+    @property
+    def extent(self) -> Extent:
+        """Whole or reduced."""
+        return Extent.REDUCED if self.shortfall else Extent.WHOLE
+
+
+def shortfall(**counts: tuple[int, int]) -> str:
+    """Describe each count that is not upstream's: `rows=(5, 9)` gives "5 of 9 rows"."""
+    differing = {unit: pair for unit, pair in counts.items() if pair[0] != pair[1]}
+    return ", ".join(
+        f"{found:,} of {whole:,} {unit}" if found < whole else f"{found:,} {unit}, not {whole:,}"
+        for unit, (found, whole) in differing.items()
+    )
+
+
+def alteration(checksum: str, *contents: bytes) -> str:
+    """The shortfall of files of the right size whose contents lack upstream's SHA-256 `checksum`."""
+    return "" if hashlib.sha256(b"".join(contents)).hexdigest() == checksum else "not upstream's contents"

@@ -1,0 +1,1 @@
+"""Frozen pretrained backbones, and a cache of the features that they give."""
