@@ -1,0 +1,1 @@
+"""Lemmas 17 to 19: concentration and mixing of the Gaussian AR chain."""

@@ -1,0 +1,48 @@
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import INK, panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.replay_spectrum.settings import Settings
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (counts, spectrum) = panels(columns=2)
+    _draw_counts(counts, summary)
+    _draw_spectrum(spectrum, summary, settings)
+    return figure
+
+
+def _draw_counts(axes: Axes, summary: Parts) -> None:
+    for index, ((epsilon, buffer), rows) in enumerate(
+        summary["curves"].groupby(["epsilon", "buffer"], sort=False)
+    ):
+        unit = epsilon * buffer
+        marks.curve(
+            axes, rows.level, rows.toeplitz_count / unit, index, label=f"ε = {epsilon:g}, B = {buffer:,}"
+        )
+        circles = {"linestyle": "none", "marker": "o", "markerfacecolor": "white"}
+        marks.curve(axes, rows.level, rows.circulant_count / unit, index, **circles)
+    for name, level, divisor in [("Lemma 24", 2, 40), ("Lemma 25", 9, 20)]:
+        axes.plot(level, 1 / (divisor * np.pi), "^", color=INK)
+        axes.annotate(name, (level, 1 / (divisor * np.pi)), (6, -3), textcoords="offset points")
+    axes.set(
+        title="At B = ε⁻⁷", xlabel="level, in units of 1/B", ylabel="eigenvalues above the level, over εB"
+    )
+    axes.set(xscale="log", yscale="log")
+    axes.legend()
+
+
+def _draw_spectrum(axes: Axes, summary: Parts, settings: Settings) -> None:
+    for index, (dimension, rows) in enumerate(summary["sampled_spectrum"].groupby("dimension")):
+        present = rows[rows.position <= dimension]
+        marks.curve(axes, present.position, present.eigenvalue, index + 2, label=f"H, d = {dimension:.3g}")
+    marks.curve(axes, rows.position, rows.limit, 7, linestyle=":", label="Z")
+    needed = np.ceil(settings.sampled_epsilon * settings.sampled_buffer / (40 * np.pi))
+    axes.plot(needed, 1, "^", color=INK)
+    axes.annotate("Lemma 23", (needed, 1), (6, -3), textcoords="offset points")
+    axes.set(title=f"At B = {settings.sampled_buffer}", xlabel="rank", ylabel="eigenvalue, in units of 1/B")
+    axes.set(yscale="log")
+    axes.legend()
