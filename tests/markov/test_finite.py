@@ -93,7 +93,9 @@ def test_random_chains_meet_the_definitions(seed):
     law, residual = problem.stationary, problem.response - problem.features @ problem.optimum
     distances = [np.abs(np.linalg.matrix_power(transition, t) - law).sum(axis=1).max() / 2 for t in range(99)]
     assert law @ transition == pytest.approx(law, rel=1e-13)
-    assert (law * residual) @ problem.features == pytest.approx(0, abs=1e-14)
+    assert (law * residual) @ problem.features == pytest.approx(
+        0, abs=1e-14 * (1 + np.abs(problem.optimum).max())
+    )
     assert problem.mixing_time == np.argmax(np.array(distances) <= 0.25)
     assert transition_power(transition, [0, 13])[1] == pytest.approx(np.linalg.matrix_power(transition, 13))
 

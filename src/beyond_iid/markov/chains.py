@@ -1,4 +1,4 @@
-"""The four chains on which Nagaraj et al. (2020) prove their lower bounds."""
+"""The four chains on which Nagaraj et al. (2020) prove their lower bounds, and random ones."""
 
 from collections.abc import Sequence
 
@@ -64,6 +64,15 @@ def axes_chain(dimension: int, leaving: float, noise_variance: float = 1.0) -> F
     require_memory(f"a chain of {dimension} states", 64.0 * dimension**2)
     transition = _uniform_jumps(np.full(dimension, _probability("leaving", leaving)))
     return FiniteProblem(transition, np.eye(dimension), np.zeros(dimension), noise_variance)
+
+
+def random_chain(rng: np.random.Generator, states: int, dimension: int) -> FiniteProblem:
+    """A dense, somewhat sticky chain with ‖x‖ ≤ 1 and arbitrary responses, to try a general lemma on."""
+    staying = rng.uniform(0, 0.8)
+    transition = staying * np.eye(states) + (1 - staying) * rng.dirichlet(np.ones(states), states)
+    features = rng.normal(size=(states, dimension))
+    features *= rng.uniform(0.5, 1, (states, 1)) / np.linalg.norm(features, axis=1, keepdims=True)
+    return FiniteProblem(transition, features, rng.normal(size=states))
 
 
 def _uniform_jumps(leaving: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def exact_risk(
     Returns:
         The expected excess risk, or `inf` if it overflows because the step is too long.
 
-    >>> from beyond_iid.markov import two_point_chain
+    >>> from beyond_iid.markov.chains import two_point_chain
     >>> round(exact_risk(two_point_chain(leaving=0.1), SGD(step=0.5), samples=10**9), 6)
     0.025
     """
