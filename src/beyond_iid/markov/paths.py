@@ -1,0 +1,106 @@
+"""Sampling paths of a finite chain, a replicate in each lane.
+
+A chain that often moves takes one alias draw a step. A sticky one draws how long it stays, which is
+geometric, and then where it goes, so that its cost is by the move and not by the step.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beyond_iid.arguments import require_memory, whole_number
+from beyond_iid.markov.finite import FiniteProblem
+from beyond_iid.markov.lane_steps import Purpose
+from beyond_iid.markov.plan import Seed, in_lanes, replicate_numbers, seed_sequence
+from beyond_iid.native.alias import alias_table, draw
+from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.streams import new_streams, next_word, sfc64, uniform
+from beyond_iid.native.vectors import Vectors, lanes, native_lanes
+
+_STICKY = 1 / 17  # moves a step, below which stays are cheaper; not a round number, so as to avoid ties
+_LONGEST_STAY = 2.0**62
+
+
+class Walk(NamedTuple):
+    """A chain ready to sample. Its n states are followed by a state n, "not begun", that leads to π."""
+
+    tables: NDArray[np.uint64]  # an alias table a state
+    stay_scale: NDArray[np.float64]  # 1 / log(probability of staying), or empty to draw every step
+
+
+def walk_of(transition: NDArray[np.float64], stationary: NDArray[np.float64], stays: bool = True) -> Walk:
+    """The cheaper way to sample this chain; with `stays` false, one draw a step whatever the chain."""
+    moves = transition - np.diag(transition.diagonal())
+    leaving = np.minimum(moves.sum(axis=1), 1)
+    sticky = stays and leaving.min() > 1e-300 and leaving @ stationary < _STICKY
+    tables = np.array([alias_table(row) for row in (*(moves if sticky else transition), stationary)])
+    with np.errstate(divide="ignore"):
+        return Walk(tables, 1 / np.log1p(-leaving) if sticky else np.empty(0))
+
+
+def not_begun(walk: Walk, groups: int, lanes: int) -> Vectors:
+    """The positions of chains before their first sample: a state, and how many more steps it lasts."""
+    positions = Vectors(groups, 2, lanes=lanes, dtype=np.uint64)
+    positions.array[:, 0] = len(walk.tables) - 1
+    return positions
+
+
+def state_type(walk: Walk) -> type[np.unsignedinteger[Any]]:
+    """The type in which a path is stored."""
+    return np.uint8 if len(walk.tables) - 1 <= 256 else np.uint32
+
+
+def sample_paths(
+    problem: FiniteProblem, samples: int, replicates: int | range, seed: Seed
+) -> NDArray[np.unsignedinteger[Any]]:
+    """Stationary paths, a row a replicate: the states that SGD reads in `simulate_risk` with this seed.
+
+    >>> sample_paths(FiniteProblem([[0.9, 0.1], [0.1, 0.9]], [1, 2], [0, 0]), 1000, 3, seed=0).shape
+    (3, 1000)
+    """
+    samples, replicates = whole_number("samples", samples), replicate_numbers(replicates)
+    walk, width = walk_of(problem.transition, problem.stationary), native_lanes()
+    size = (len(replicates) + width) * (samples * state_type(walk)().itemsize + 200.0)
+    require_memory(f"{len(replicates)} paths of {samples} samples", size)
+    numbers = in_lanes(replicates, width)
+    paths = np.empty((*numbers.shape, samples), state_type(walk))
+    streams = new_streams(seed_sequence(seed), Purpose.PATH, numbers)
+    _fill_paths(paths, walk, not_begun(walk, *numbers.shape), streams)
+    return paths.reshape(-1, samples)[: len(replicates)]
+
+
+@kernel
+def _fill_paths(paths: Any, walk: Walk, positions: Any, streams: Any) -> None:
+    for group in range(len(paths)):
+        fill_path(paths[group], paths.shape[2], walk, positions[group], streams[group])
+
+
+@kernel
+def fill_path(path: Any, count: int, walk: Walk, position: Any, stream: Any) -> None:
+    """Write the next `count` states of each lane's chain to `path[lane]`."""
+    if len(walk.stay_scale):
+        for lane in range(lanes(position)):
+            _fill_by_stays(path[lane], count, walk, position, stream, lane)
+        return
+    tables, state = walk.tables, (stream[0], stream[1], stream[2], stream[3])
+    for t in range(count):
+        words, state = sfc64(state)
+        for lane in range(lanes(position)):
+            path[lane, t] = position[0, lane] = draw(tables, position[0, lane], words[lane])
+    stream[0], stream[1], stream[2], stream[3] = state
+
+
+@inline
+def _fill_by_stays(path: Any, count: int, walk: Walk, position: Any, stream: Any, lane: int) -> None:
+    state, written, leaves_at = position[0, lane], 0, np.int64(position[1, lane])
+    while True:
+        for t in range(np.uint64(written), np.uint64(min(leaves_at, count))):
+            path[t] = state
+        if leaves_at >= count:
+            break
+        state, written = draw(walk.tables, state, next_word(stream, lane)), leaves_at
+        stay = math.log(1 - uniform(next_word(stream, lane))) * walk.stay_scale[state]
+        leaves_at += 1 + int(min(stay, _LONGEST_STAY))
+    position[0, lane], position[1, lane] = state, leaves_at - count

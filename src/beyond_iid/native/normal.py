@@ -1,0 +1,78 @@
+"""Standard normal variates in vector lanes, by a ziggurat whose layers lie wholly under the density.
+
+Rectangles of area 1/1024 are stacked under the bell. A word's low ten bits choose one and its top 52 bits
+a point across it, so a variate costs one look-up and one product, with nothing to reject. A few rectangles
+do not fit. Their share, 0.3%, is the area left over: slivers beside the layers, the cap and the tail. It
+is sampled by rejection, from a spare stream, so the law is exact and the tails do not end.
+
+The layout is that of McFarland, "A modified ziggurat algorithm" (arXiv:1403.6870).
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beyond_iid.native.alias import alias_table, draw
+from beyond_iid.native.jit import kernel
+from beyond_iid.native.streams import next_word, sfc64, uniform
+from beyond_iid.native.vectors import as_float, gather, lanes, rarely_nan
+
+_SLOTS = 1024
+_HALF_AREA = math.sqrt(math.pi / 2)  # under exp(-x²/2), for x > 0
+_BITS_OF_TWO = np.float64(2).view(np.uint64)
+
+
+def _corners() -> NDArray[np.float64]:
+    """The x at which each layer's top corner meets the curve, from the lowest layer up, and then 0."""
+    area, corners = _HALF_AREA / _SLOTS, []
+    x, floor = 5.0, 0.0
+    while True:
+        # A layer on `floor` needs exp(-x²/2) = floor + area/x. This iteration falls to the larger root.
+        previous = math.inf
+        while x < previous:
+            if floor + area / x >= 1:
+                return np.array([*corners, 0.0])
+            previous, x = x, math.sqrt(-2 * math.log(floor + area / x))
+        corners.append(x)
+        floor += area / x
+
+
+_X = _corners()
+_Y = np.exp(-(_X**2) / 2)
+_WIDTHS = np.append(_X[:-1], np.full(_SLOTS - len(_X) + 1, np.nan))  # NaN marks a slot with no layer
+_TAIL_START = float(_X[0])
+# Piece 0 is the tail, under an exponential envelope; piece i is the box from corner i - 1 to corner i.
+_PIECES = alias_table(np.append(_Y[0] / _X[0], -np.diff(_X) * np.diff(_Y)))[None]
+
+
+@kernel
+def fill_normal(out: Any, stream: Any, spare: Any) -> None:
+    """Fill each lane of `out` with the next standard normal variates of that lane's two streams."""
+    state = stream[0], stream[1], stream[2], stream[3]
+    for i in range(len(out)):
+        word, state = sfc64(state)
+        across = as_float(word >> 12 | _BITS_OF_TWO) - 3.0  # uniform on [-1, 1)
+        out[i] = variates = across * gather(_WIDTHS, word & (_SLOTS - 1))
+        if rarely_nan(variates):
+            _fill_leftovers(out, i, spare)
+    stream[0], stream[1], stream[2], stream[3] = state
+
+
+@kernel
+def _fill_leftovers(out: Any, i: int, spare: Any) -> None:
+    """Replace each NaN of `out[i]` by a draw from the area that the layers leave over."""
+    for lane in range(lanes(out)):
+        while math.isnan(out[i, lane]):
+            piece = np.int64(draw(_PIECES, 0, next_word(spare, lane)))
+            word, height = next_word(spare, lane), uniform(next_word(spare, lane))
+            if piece == 0:
+                beyond = -math.log(1 - uniform(word)) / _TAIL_START
+                x = _TAIL_START + beyond
+                under = height < math.exp(-0.5 * beyond * beyond)
+            else:
+                x = _X[piece] + uniform(word) * (_X[piece - 1] - _X[piece])
+                under = _Y[piece - 1] + height * (_Y[piece] - _Y[piece - 1]) < math.exp(-0.5 * x * x)
+            if under:
+                out[i, lane] = x * (1 - 2 * (np.int64(word) & 1))
