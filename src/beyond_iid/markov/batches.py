@@ -58,10 +58,11 @@ def run(
                 errors = _estimates(plan.windows, advance, _piece(simulator), stopped)
                 out[first : first + size] = measure(errors[: len(replicates)])
 
-    _on_threads(run_batches, threads, stopped)
+    on_threads(run_batches, threads, stopped)
 
 
-def _on_threads(work: Callable[[int], None], threads: int, stopped: threading.Event) -> None:
+def on_threads(work: Callable[[int], None], threads: int, stopped: threading.Event) -> None:
+    """Call `work(thread)` on each thread. A failure or Ctrl-C sets `stopped`, for the others to notice."""
     if threads == 1:
         return work(0)
     with ThreadPoolExecutor(threads) as pool:

@@ -16,7 +16,7 @@ form does, so a lane's result depends neither on its neighbours nor on the proce
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numba
 import numpy as np
@@ -51,9 +51,24 @@ class Vectors:
         size = math.prod(shape) * lanes * np.dtype(dtype).itemsize
         memory = np.zeros(size + _CACHE_LINE, np.uint8)
         offset = -memory.ctypes.data % _CACHE_LINE
-        self.array = memory[offset : offset + size].view(dtype).reshape(*shape, lanes)
-        self._layout = (self.array.ctypes.data, *shape)
-        self._numba_type_ = _VectorsType(_VectorType(numba.from_dtype(self.array.dtype), lanes), len(shape))
+        self._adopt(memory[offset : offset + size].view(dtype).reshape(*shape, lanes))
+
+    @classmethod
+    def over(cls, array: np.ndarray) -> "Vectors":
+        """A view of `array`, whose last axis is the lanes."""
+        if not array.flags.c_contiguous or array.ctypes.data % _CACHE_LINE:
+            raise ValueError("vectors need a C-contiguous array that starts on a cache line")
+        vectors = cls.__new__(cls)
+        vectors._adopt(array)
+        return vectors
+
+    def _adopt(self, array: np.ndarray) -> None:
+        *shape, lanes = array.shape
+        self.array, self._layout = array, (array.ctypes.data, *shape)
+        self._numba_type_ = _VectorsType(_VectorType(numba.from_dtype(array.dtype), lanes), len(shape))
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("Vectors hold an address, so they cannot be copied or pickled; keep the array")
 
 
 class _VectorType(types.Type):
@@ -206,6 +221,7 @@ for _name, *_instructions in [
     ("add", "add", "fadd"),
     ("sub", "sub", "fsub"),
     ("mul", "mul", "fmul"),
+    ("truediv", "", "fdiv"),
     ("and", "and_", ""),
     ("or", "or_", ""),
     ("xor", "xor", ""),
@@ -266,15 +282,27 @@ def lane_sum(_: Any, vector: Any) -> Any:
 
 
 @_intrinsic
+def sqrt(_: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+    return vector(vector), _lane_by_lane("sqrt", vector)
+
+
+@_intrinsic
+def absolute(_: Any, vector: Any) -> Any:
+    """The absolute value of each lane."""
+    return vector(vector), _lane_by_lane("fabs", vector)
+
+
+@_intrinsic
 def rarely_nan(_: Any, vector: Any) -> Any:
     """Whether any lane is NaN. The compiler is told to expect not."""
+    return types.boolean(vector), _rarely("uno")
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.bitcast(builder.fcmp_unordered("uno", args[0], args[0]), ir.IntType(vector.lanes))
-        found = builder.icmp_unsigned("!=", flags, flags.type(0))
-        return _call(builder, "llvm.expect.i1", found.type, found, found.type(0))
 
-    return types.boolean(vector), lower
+@_intrinsic
+def rarely_negative(_: Any, vector: Any) -> Any:
+    """Whether any lane is below zero. The compiler is told to expect not."""
+    return types.boolean(vector), _rarely("<")
 
 
 @_intrinsic
@@ -287,6 +315,21 @@ def prefetch(_: Any, vectors: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(vectors, index), lower
+
+
+def _lane_by_lane(function: str, vector: Any) -> Callable[..., Any]:
+    name = f"llvm.{function}.v{vector.lanes}f{vector.dtype.bitwidth}"
+    return lambda context, builder, signature, args: _call(builder, name, args[0].type, args[0])
+
+
+def _rarely(comparison_with_zero: str) -> Callable[..., Any]:
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.fcmp_ordered(comparison_with_zero, args[0], ir.Constant(args[0].type, None))
+        bits = builder.bitcast(flags, ir.IntType(flags.type.count))
+        found = builder.icmp_unsigned("!=", bits, bits.type(0))
+        return _call(builder, "llvm.expect.i1", found.type, found, found.type(0))
+
+    return lower
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
