@@ -1,0 +1,34 @@
+"""Exact curves with simulated points on top: the tables that the finite-chain studies share."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from beyond_iid.estimates import estimate
+from beyond_iid.results import Parts
+from beyond_iid.studies.tasks import Batch, Rows
+
+
+def log_counts(low: int, high: int, points: int, including: Iterable[int] = ()) -> list[int]:
+    """Increasing whole numbers: about `points` evenly spread on a log axis, and those of `including`."""
+    return sorted({*map(round, np.geomspace(float(low), float(high), points)), *including})
+
+
+def curve_rows(batch: Batch, samples: list[int], risks: np.ndarray) -> Rows:
+    """Simulated risks, indexed [replicate, sample count], as a row each."""
+    return {
+        "replicate": np.repeat(batch.replicates, len(samples)),
+        "samples": np.tile(samples, len(risks)),
+        "risk": risks.ravel(),
+    }
+
+
+def overlay(simulated: pd.DataFrame, exact: pd.DataFrame, by: list[str], value: str = "risk") -> pd.DataFrame:
+    """Estimates of `value` at each grid point `by`, beside the exact table's columns for that point."""
+    return estimate(simulated, value, by).merge(exact, on=by, how="left", validate="one_to_one")
+
+
+def rows_at(summary: Parts, *parts: str, **point: object) -> list[pd.DataFrame]:
+    """The rows of each of `parts` at one grid point."""
+    return [summary[part][(summary[part][list(point)] == list(point.values())).all(axis=1)] for part in parts]

@@ -1,0 +1,1 @@
+"""Theorem 4: with a constant step, SGD on a Markov chain settles away from the optimum."""

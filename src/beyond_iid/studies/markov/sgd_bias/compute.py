@@ -1,0 +1,103 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from beyond_iid.markov.algorithms import SGD
+from beyond_iid.markov.chains import two_point_chain
+from beyond_iid.markov.enumeration import all_paths, path_probabilities, sgd_on_paths
+from beyond_iid.markov.exact import exact_risk
+from beyond_iid.markov.iterates import conditional_moments, limit_means
+from beyond_iid.markov.simulate import simulate_risk, simulate_weights
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.overlay import curve_rows, log_counts, overlay
+from beyond_iid.studies.markov.sgd_bias.settings import Settings
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+PATH_LENGTH = 10
+FOREVER = 10**15
+SMALLEST_GAP = 1e-10  # a ratio of smaller ones would be mostly rounding error
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    for step in settings.steps:
+        yield Task(limit, step=step)
+        for leaving in settings.leavings:
+            yield Task(simulated_limit, step=step, leaving=leaving, replicates=settings.replicates)
+            yield Task(plateau, step=step, leaving=leaving)
+            yield Task(shifted_runs, step=step, leaving=leaving)
+            yield Task(approach, step=step, leaving=leaving)
+    for leaving in settings.risk_leavings:
+        yield Task(exact, leaving=leaving)
+        yield Task(simulated, leaving=leaving, replicates=settings.replicates)
+
+
+def limit(settings: Settings, batch: Batch, step: float) -> Rows:
+    """The limit of the mean iterate, overall and given each previous state."""
+    leavings = np.union1d(np.geomspace(0.01, 0.9, 40).round(4), settings.leavings)
+    problems = [two_point_chain(leaving) for leaving in leavings]
+    first, second = np.array([limit_means(problem, step)[:, 0] for problem in problems]).T
+    optimum = [problem.optimum[0] for problem in problems]
+    limits = {"after_first": first, "after_second": second, "weight": (first + second) / 2}
+    return {"leaving": leavings, "optimum": optimum} | limits
+
+
+def simulated_limit(settings: Settings, batch: Batch, step: float, leaving: float) -> Rows:
+    problem = two_point_chain(leaving)
+    weights = simulate_weights(problem, SGD(step), settings.samples, batch.replicates, batch.seed)
+    return {"weight": weights[:, 0]}
+
+
+def plateau(settings: Settings, batch: Batch, step: float, leaving: float) -> Rows:
+    problem = two_point_chain(leaving)
+    return {"risk": exact_risk(problem, SGD(step), FOREVER), "covariance": problem.covariance[0, 0]}
+
+
+def shifted_runs(settings: Settings, batch: Batch, step: float, leaving: float) -> Rows:
+    """The squared gap w_(t+1) − w̃_t to a run that skips the first sample, over every path."""
+    problem, paths = two_point_chain(leaving), all_paths(2, PATH_LENGTH)
+    law = path_probabilities(problem, paths)
+    gaps = (sgd_on_paths(problem, paths, step)[1:] - sgd_on_paths(problem, paths[:, 1:], step))[..., 0] ** 2
+    weighted = gaps[1:] * law
+    given_state = [(weighted * (paths.T[1:] == a)).sum(axis=1) / problem.stationary[a] for a in (0, 1)]
+    return {
+        "t": np.arange(1, PATH_LENGTH),
+        "gap": gaps[:-1] @ law,
+        "first_gap": gaps[0] @ law,
+        "largest_ratio": (gaps[1:] / np.maximum(gaps[:-1], SMALLEST_GAP)).max(axis=1),
+        "next_gap_given_state": np.max(given_state, axis=0),
+    }
+
+
+def approach(settings: Settings, batch: Batch, step: float, leaving: float) -> Rows:
+    """e = E[w_t | X_(t−1)] for each of the two states, and λ, its change over the next step."""
+    t = np.arange(2, 31)
+    means = conditional_moments(two_point_chain(leaving), step, range(1, t[-1] + 1))[0][..., 0]
+    (first, second), (first_change, second_change) = means[:-1].T, np.diff(means, axis=0).T
+    return {
+        "t": t,
+        "first": first,
+        "second": second,
+        "first_change": first_change,
+        "second_change": second_change,
+    }
+
+
+def exact(settings: Settings, batch: Batch, leaving: float) -> Rows:
+    problem, samples = (
+        two_point_chain(leaving),
+        log_counts(10, settings.most_samples, 30, settings.simulated_samples),
+    )
+    return {"samples": samples, "risk": [exact_risk(problem, SGD(settings.risk_step), n) for n in samples]}
+
+
+def simulated(settings: Settings, batch: Batch, leaving: float) -> Rows:
+    problem, samples = two_point_chain(leaving), sorted(settings.simulated_samples)
+    risks = simulate_risk(problem, SGD(settings.risk_step), samples, batch.replicates, batch.seed)
+    return curve_rows(batch, samples, risks)
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    return parts | {
+        "simulated_limit": overlay(parts["simulated_limit"], parts["limit"], ["step", "leaving"], "weight"),
+        "simulated": overlay(parts["simulated"], parts["exact"], ["leaving", "samples"]),
+    }

@@ -1,0 +1,36 @@
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.overlay import rows_at
+from beyond_iid.studies.markov.sgd_bias.settings import Settings
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (left, right) = panels(2)
+    _limits(left, summary, settings)
+    _risks(right, summary, settings)
+    return figure
+
+
+def _limits(axes: Axes, summary: Parts, settings: Settings) -> None:
+    for series, step in enumerate(settings.steps):
+        exact, simulated = rows_at(summary, "limit", "simulated_limit", step=step)
+        marks.curve(axes, exact.leaving, exact.weight, series)
+        marks.points(axes, simulated.leaving, simulated, series, label=f"α = {step:g}")
+    marks.bound(axes, exact.leaving, exact.optimum, label="optimum w*")
+    axes.set(title="Where SGD settles", xscale="log")
+    axes.set(xlabel="switching probability ε", ylabel="limit of the mean iterate")
+    axes.legend()
+
+
+def _risks(axes: Axes, summary: Parts, settings: Settings) -> None:
+    for series, leaving in enumerate(settings.risk_leavings, start=len(settings.steps)):
+        exact, simulated = rows_at(summary, "exact", "simulated", leaving=leaving)
+        marks.curve(axes, exact.samples, exact.risk, series)
+        marks.points(axes, simulated.samples, simulated, series, label=f"ε = {leaving:g}")
+    axes.set(title="More samples do not help", xscale="log", yscale="log")
+    axes.set(xlabel="samples T", ylabel="excess risk")
+    axes.legend()
