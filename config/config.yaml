@@ -2,3 +2,51 @@
 seed: 0
 scale: 1
 data_folder: null
+
+# Finite chains
+# -------------
+
+sgd_bias:
+  steps: [0.1, 0.25, 0.5]
+  leavings: [0.02, 0.05, 0.1, 0.25, 0.5, 0.8]
+  samples: 1e4
+  risk_step: 0.5
+  risk_leavings: [0.1, 0.25, 0.5]
+  most_samples: 1e8
+  simulated_samples: [30, 300, 3000, 3e4, 3e5]
+  replicates: 200
+
+# The autoregressive chain
+# ------------------------
+
+ar_mixing:
+  dimensions: [1, 10, 100, 10000]
+  epsilons: [0.5, 0.21, 0.1, 0.01]
+  probabilities: [1e-12, 1e-8, 1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 0.999]
+  points: 40
+
+replay_spectrum:
+  epsilons: [0.21, 0.1]
+  grid_points: 12
+  sampled_epsilon: 0.21
+  sampled_buffer: 500
+  dimension_powers: [0.5, 0.7, 4]
+  replicates: 8
+
+# RIDDLE's theorems
+# -----------------
+
+# RIDDLE's experiments
+# --------------------
+
+# Your own chain
+# --------------
+
+# Real data: retention
+# --------------------
+
+# Real data: expressiveness
+# -------------------------
+
+# Real data: time series
+# ----------------------

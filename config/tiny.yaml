@@ -1,1 +1,44 @@
 # Small values, laid over config.yaml, that take every rule and claim through in a short time.
+
+# Finite chains
+# -------------
+
+sgd_bias:
+  steps: [0.5]
+  leavings: [0.1, 0.5]
+  samples: 1000
+  risk_leavings: [0.1, 0.5]
+  most_samples: 1e4
+  simulated_samples: [30, 300]
+  replicates: 100
+
+# The autoregressive chain
+# ------------------------
+
+ar_mixing:
+  dimensions: [1, 100]
+  probabilities: [1e-6, 0.1, 0.9]
+  points: 6
+
+replay_spectrum:
+  epsilons: [0.21]
+  grid_points: 3
+  sampled_buffer: 100
+
+# RIDDLE's theorems
+# -----------------
+
+# RIDDLE's experiments
+# --------------------
+
+# Your own chain
+# --------------
+
+# Real data: retention
+# --------------------
+
+# Real data: expressiveness
+# -------------------------
+
+# Real data: time series
+# ----------------------
