@@ -27,6 +27,7 @@ rule all:
         TARGETS["all"],
 
 
+include: "workflow/rules/embed.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/exhibits.smk"
 include: "workflow/rules/claims.smk"
