@@ -1,0 +1,1 @@
+"""Learning a definition that widens: one protocol, and the methods that the retention tables compare."""

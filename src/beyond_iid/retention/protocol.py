@@ -1,0 +1,75 @@
+"""The one protocol: teach a method each phase in turn, then score it on all of them.
+
+A method sees a phase's training and validation examples when that phase arrives, and afterwards only
+what it chose to keep, which counts as its memory. Settings are compared on the validation examples of
+all phases together. Test examples decide nothing.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from beyond_iid.retention.phases import Examples, Phase
+
+Candidate = TypeVar("Candidate")
+
+
+class Learner(Protocol):
+    """A method under test."""
+
+    def learn(self, train: Examples, validation: Examples) -> None:
+        """Take in the original data, or an update."""
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """The class of each row."""
+
+    @property
+    def nbytes(self) -> int:
+        """All that must be kept to predict, and to take the next update."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A method after its last update. Accuracies are percentages, and times are CPU seconds."""
+
+    original: float  # on the first phase's test examples
+    update: float  # the mean over the later phases
+    validation: float  # the mean of the same two figures on the validation examples
+    fit_seconds: float
+    update_seconds: float  # all updates together
+    predict_seconds: float  # all test examples together
+    megabytes: float
+
+
+def evaluate(learner: Learner, phases: Sequence[Phase]) -> Outcome:
+    """Take a fresh learner through the original data and one or more updates."""
+    if len(phases) < 2:
+        raise ValueError("retention needs the original data and at least one update")
+    clock = [time.process_time()]
+    for phase in phases:
+        learner.learn(phase.train, phase.validation)
+        clock.append(time.process_time())
+    original, update = _accuracies(learner, [phase.test for phase in phases])
+    predict_seconds = time.process_time() - clock[-1]
+    return Outcome(
+        original=original,
+        update=update,
+        validation=sum(_accuracies(learner, [phase.validation for phase in phases])) / 2,
+        fit_seconds=clock[1] - clock[0],
+        update_seconds=clock[-1] - clock[1],
+        predict_seconds=predict_seconds,
+        megabytes=learner.nbytes / 1e6,
+    )
+
+
+def choose(candidates: Iterable[Candidate], run: Callable[[Candidate], Outcome]) -> tuple[Candidate, Outcome]:
+    """The candidate that does best on validation data, and its outcome. A tie goes to the first."""
+    return max(((candidate, run(candidate)) for candidate in candidates), key=lambda pair: pair[1].validation)
+
+
+def _accuracies(learner: Learner, parts: Sequence[Examples]) -> tuple[float, float]:
+    first, *later = (100 * float(np.mean(learner.predict(part.X) == part.y)) for part in parts)
+    return first, float(np.mean(later))

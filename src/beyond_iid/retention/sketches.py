@@ -1,0 +1,53 @@
+"""The sketch under the retention protocol: as the appendix describes it, and as we ship it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from beyond_iid.retention.phases import Examples
+from beyond_iid.sketch.classifier import SketchClassifier
+from beyond_iid.sketch.hashes import SimHash
+
+
+@dataclass(frozen=True)
+class SketchLearner:
+    """A `SketchClassifier`, which has no use for validation examples while it trains."""
+
+    model: SketchClassifier
+
+    def learn(self, train: Examples, validation: Examples) -> None:
+        self.model.update(train.X, train.y)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.model.predict(X)
+
+    @property
+    def nbytes(self) -> int:
+        return self.model.model_bytes_
+
+
+def appendix_sketch(
+    n_classes: int, seed: int, *, rows: int, cells: int, step: float, epochs: int
+) -> SketchLearner:
+    """SimHash on centred input, and plain SGD at one constant step through every phase."""
+    model = SketchClassifier(
+        rows,
+        cells,
+        SimHash(structured=True),
+        scaling="centre",
+        n_components=None,
+        step=step,
+        epochs=epochs,
+        decay=False,
+        update_rule="plain",
+        random_state=seed,
+    )
+    return SketchLearner(model)
+
+
+def our_sketch(
+    n_classes: int, seed: int, *, rows: int, cells: int, components: int, rule: str
+) -> SketchLearner:
+    """SimHash on principal components, and an update that the counters steer."""
+    model = SketchClassifier(rows, cells, n_components=components, update_rule=rule, random_state=seed)
+    return SketchLearner(model)
