@@ -1,0 +1,1 @@
+"""The kernels beside their peers: `python -m beyond_iid.benchmarks`. Not public."""

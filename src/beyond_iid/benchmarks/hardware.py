@@ -1,0 +1,96 @@
+"""What one core can do at most, measured by loops that do nothing else."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from beyond_iid.benchmarks.case import Limit
+from beyond_iid.native.jit import kernel
+from beyond_iid.native.vectors import Vectors, native_lanes, zero
+
+_TURNS = 2**22
+_BYTES = 2**30
+
+
+def arithmetic_limit(operations: float, dtype: DTypeLike = np.float64, multiplies: bool = True) -> Limit:
+    """The limit of work that takes this many additions and multiplications a unit, or additions alone."""
+    values = Vectors(12, lanes=_lanes(dtype), dtype=dtype)
+    values.array[:] = 1
+    loop, name = (_add_and_multiply, "additions and multiplications") if multiplies else (_add, "additions")
+    return Limit(f"vector {name}", lambda: loop(values, _TURNS), _TURNS * values.array.size / operations)
+
+
+def read_limit(size: float, footprint: int) -> Limit:
+    """The limit of work that reads `size` bytes a unit, out of `footprint` bytes in all."""
+    values = Vectors(4 * max(1, footprint // (32 * native_lanes())), lanes=native_lanes())
+    values.array[:] = 1
+    passes = max(1, _BYTES // values.array.nbytes)
+    name = f"reading {values.array.nbytes / 1e6:.2g} MB in order"
+    return Limit(name, lambda: _read(values, passes), passes * values.array.nbytes / size)
+
+
+def write_limit(size: float, footprint: int) -> Limit:
+    """The limit of work that returns a new array of `footprint` bytes, `size` of them a unit."""
+    return Limit("filling a new array", lambda: np.full(footprint, 1, np.uint8), footprint / size)
+
+
+def _lanes(dtype: DTypeLike) -> int:
+    return 8 * native_lanes() // np.dtype(dtype).itemsize
+
+
+@kernel
+def _add(v: Any, turns: int) -> None:
+    """Twelve independent chains, enough to hide an operation's latency."""
+    a, b, c, d, e, f, g, h, i, j, k, m = (
+        v[0],
+        v[1],
+        v[2],
+        v[3],
+        v[4],
+        v[5],
+        v[6],
+        v[7],
+        v[8],
+        v[9],
+        v[10],
+        v[11],
+    )
+    x = a - b
+    for _ in range(turns):
+        a, b, c, d, e, f = a + x, b + x, c + x, d + x, e + x, f + x
+        g, h, i, j, k, m = g + x, h + x, i + x, j + x, k + x, m + x
+    v[0] = (a + b + c + d + e + f + g + h + i + j + k + m) / 12
+
+
+@kernel
+def _add_and_multiply(v: Any, turns: int) -> None:
+    """Four chains of sums and eight of products, which take longer; the sums go twice as often."""
+    a, b, c, d, e, f, g, h, i, j, k, m = (
+        v[0],
+        v[1],
+        v[2],
+        v[3],
+        v[4],
+        v[5],
+        v[6],
+        v[7],
+        v[8],
+        v[9],
+        v[10],
+        v[11],
+    )
+    x, y = a - b, a * b
+    for _ in range(turns * 3 // 4):
+        a, b, c, d = a + x + x, b + x + x, c + x + x, d + x + x
+        e, f, g, h, i, j, k, m = e * y, f * y, g * y, h * y, i * y, j * y, k * y, m * y
+    v[0] = (a + b + c + d + e + f + g + h + i + j + k + m) / 12
+
+
+@kernel
+def _read(values: Any, passes: int) -> None:
+    a = b = c = d = zero(values)
+    for _ in range(passes):
+        for i in range(0, len(values), 4):
+            a, b, c, d = a + values[i], b + values[i + 1], c + values[i + 2], d + values[i + 3]
+    values[0] = a + b + c + d
