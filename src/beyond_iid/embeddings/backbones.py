@@ -26,7 +26,7 @@ def load_encoder(backbone: str, size: int, *, text: bool) -> Encoder:
         model = transformers.AutoModel.from_pretrained(backbone, dtype="float32").eval()
         if model.main_input_name != ("input_ids" if text else "pixel_values"):
             raise ValueError(f"it does not take {'text' if text else 'images'}")
-        return (_text_encoder if text else _image_encoder)(model.requires_grad_(False), backbone, size)
+        return (_text_encoder if text else _image_encoder)(model, backbone, size)
     except Exception as error:  # the hub, the weight formats and the tokenizers each have their own errors
         cause = str(error).strip().partition("\n")[0]
         raise ValueError(
@@ -51,7 +51,7 @@ def _image_encoder(model: Any, backbone: str, pixels: int) -> Encoder:
         batch = torch.tensor(images).permute(0, 3, 1, 2) / 255
         batch = torch.nn.functional.interpolate(batch, size=pixels, mode="bicubic").clamp(0, 1)
         states = model(pixel_values=(batch - mean) / deviation, **options).last_hidden_state
-        return (states[:, 0] if states.ndim == 3 else states.mean((2, 3))).numpy()
+        return (states[:, 0] if states.ndim == 3 else states.mean((2, 3))).float().numpy()
 
     return lambda images: _in_batches(encode, images)
 
@@ -67,7 +67,7 @@ def _text_encoder(model: Any, backbone: str, tokens: int) -> Encoder:
     def encode(texts: np.ndarray) -> np.ndarray:
         batch = tokenizer(list(texts), truncation=True, max_length=tokens, padding=True, return_tensors="pt")
         mask = batch["attention_mask"].unsqueeze(-1)
-        return ((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1).clamp(min=1)).numpy()
+        return ((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1).clamp(min=1)).float().numpy()
 
     def encode_by_length(texts: np.ndarray) -> np.ndarray:
         order = np.argsort([len(text) for text in texts], kind="stable")  # so that little is padding
@@ -77,4 +77,15 @@ def _text_encoder(model: Any, backbone: str, tokens: int) -> Encoder:
 
 
 def _in_batches(encode: Encoder, items: np.ndarray) -> np.ndarray:
-    return np.concatenate([encode(items[first : first + _BATCH]) for first in range(0, len(items), _BATCH)])
+    import torch
+
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16()):
+        batches = [encode(items[first : first + _BATCH]) for first in range(0, len(items), _BATCH)]
+    return np.concatenate(batches)
+
+
+def has_fast_bfloat16() -> bool:
+    """Whether the processor multiplies matrices in bfloat16, which is then several times faster."""
+    import torch
+
+    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
