@@ -25,7 +25,11 @@ class Numerals:
         """Where the value depends on a decimal mark that these cells do not settle, as in 1,234."""
         if self.marks != MARKS:
             return np.empty(0, int)
-        return np.flatnonzero(_matches(self.cells, "[.,]"))
+        return np.flatnonzero(self.holding(MARKS))
+
+    def holding(self, marks: str) -> np.ndarray:
+        """Which cells hold one of these marks."""
+        return _matches(self.cells, f"[{marks}]")
 
     def values(self, mark: str) -> np.ndarray:
         """The numbers, with NaN where one is missing."""
@@ -40,9 +44,9 @@ class Numerals:
         """Which cells are numbers under this decimal mark."""
         return _matches(self.cells, _pattern(mark))
 
-    def first_unreadable(self) -> int:
-        """The first cell that is not a number under the decimal mark that suits most cells."""
-        readable = max(map(self.readable, MARKS), key=np.count_nonzero)
+    def first_unreadable(self, mark: str | None = None) -> int:
+        """The first cell that is not a number under `mark`, or under the one that suits most cells."""
+        readable = max(map(self.readable, mark or MARKS), key=np.count_nonzero)
         return int(np.argmax(~readable & self.cells.is_valid().to_numpy()))
 
 
