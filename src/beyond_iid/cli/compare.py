@@ -1,0 +1,85 @@
+"""`beyond-iid compare`: the algorithms on a user's own table."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+_MARKS = {"point": ".", "comma": ","}
+_SLOW_TO_READ = 2 * 10**7  # bytes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="CSV or TSV, gzipped or not, or Parquet; oldest row first")
+    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--features", **several, help="the columns to predict it from (default: all but dates and counters)")
+    add("--exclude", **several, help="columns to leave out")
+    add("--seed", type=int, default=0, help="for the shuffles and for replay's draws (default: 0)")
+    add("--json", action="store_true", help="print JSON, with every setting's risk")
+    add("--plot", type=Path, metavar="FILE", help="draw risk against step size, as .png, .pdf or .svg")
+    add = parser.add_argument_group("where the file leaves doubt").add_argument
+    add("--categories", **several, help="columns whose numbers stand for categories")
+    add("--missing", **several | {"metavar": "VALUE"}, help="more spellings of a missing value, such as -999")
+    add("--decimal", choices=_MARKS, help="the decimal mark")
+    add("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
+    add("--keep-order", action="store_true", help="take the rows as they are, whatever their dates say")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Print the comparison, and then draw it if asked. Progress goes to standard error."""
+    from beyond_iid.arguments import whole_number
+    from beyond_iid.cli import compare_output
+    from beyond_iid.streams.comparison import compare
+
+    seed = whole_number("--seed", arguments.seed, minimum=0)
+    if arguments.plot:
+        _require_place_for(arguments.plot)
+    table, recording = _read(arguments)
+    comparison = compare(recording, seed, _progress)
+    _print((compare_output.as_json if arguments.json else compare_output.as_text)(table, comparison, seed))
+    if arguments.plot:
+        compare_output.save_plot(table, comparison, arguments.plot)
+    return 0
+
+
+def _read(arguments: argparse.Namespace) -> tuple[Any, Any]:
+    from dataclasses import fields
+
+    from beyond_iid.streams.recording import Recording
+    from beyond_iid.tables.regression import Choices, read_regression
+
+    if arguments.file.is_file() and (size := arguments.file.stat().st_size) > _SLOW_TO_READ:
+        print(f"reading {size / 1e6:,.0f} MB", file=sys.stderr)
+    given = {field.name: getattr(arguments, field.name) for field in fields(Choices)}
+    table = read_regression(arguments.file, Choices(**given | {"decimal": _MARKS.get(arguments.decimal)}))
+    try:
+        return table, Recording(table.features, table.response)
+    except ValueError as error:
+        dropped = f" ({table.dropped} more have a missing value)" if table.dropped else ""
+        raise ValueError(f"{arguments.file}: {error}{dropped}") from None
+
+
+def _require_place_for(plot: Path) -> None:
+    """Refuse before the work, not after it."""
+    from beyond_iid.plotting.saving import figure_format
+
+    figure_format(plot)
+    if plot.is_dir() or not plot.parent.is_dir():
+        cause = "it is a folder" if plot.is_dir() else f"there is no folder {plot.parent}"
+        raise ValueError(f"cannot save a figure as {plot}: {cause}")
+
+
+def _progress(runs: Sequence[Any]) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    live = sys.stderr.isatty()
+    return tqdm(runs, "comparing", unit="pass", delay=2, leave=not live, mininterval=0.2 if live else 5)
+
+
+def _print(text: str) -> None:
+    """A name that the terminal's encoding lacks is escaped, not an error."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
