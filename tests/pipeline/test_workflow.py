@@ -138,6 +138,14 @@ def test_a_truncated_shard_alone_is_made_again(project):
     assert whole.stat().st_mtime_ns == written
 
 
+def test_truncated_tables_and_figures_are_made_again(project):
+    before = project.outputs()
+    for file in ("figures/coin.tex", "figures/step_size.pdf", "results/coin/table.json"):
+        os.truncate(project.folder / file, 10)
+    project.snakemake()
+    assert project.outputs() == before
+
+
 def test_a_killed_run_resumes_to_the_same_bytes(project):
     undisturbed = project.outputs()
     project.forget("results", "figures", ".snakemake")

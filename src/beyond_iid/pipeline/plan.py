@@ -92,6 +92,8 @@ class Plan:
         """
         results = {name: [*self.shard_files(name), self.summary_file(name)] for name in self.studies}
         targets = {name: [*results[name], *self.exhibit_files(name)] for name in self.studies}
+        for name in self.names("table"):
+            targets[name].append(f"results/{name}/table.json")
         for target, suffix, everything in [("default", "", "all"), ("full", "_full", "full")]:
             files = COLLECTIONS[target]
             checked = [*self.claim_files(target), files.ledger, files.verified]

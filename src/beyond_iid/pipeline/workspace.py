@@ -5,7 +5,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-_ENDINGS = {".parquet": b"PAR1", ".png": b"IEND\xaeB`\x82", ".pdf": b"%%EOF"}
+_ENDINGS: dict[str, tuple[bytes, ...]]
+_ENDINGS = {".parquet": (b"PAR1",), ".png": (b"IEND\xaeB`\x82",), ".pdf": (b"%%EOF", b"%%EOF\n")}
+_ENDINGS |= dict.fromkeys([".csv", ".json", ".md", ".tex"], (b"\n",))
 
 
 def first_run_marker() -> str:
@@ -40,6 +42,6 @@ def _is_truncated(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 16, 0))
-            return not file.read().rstrip(b"\r\n").endswith(_ENDINGS[path.suffix])
+            return not file.read().endswith(_ENDINGS[path.suffix])
     except FileNotFoundError:
         return False
