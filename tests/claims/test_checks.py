@@ -7,6 +7,7 @@ from scipy import stats
 
 from beyond_iid import claims
 from beyond_iid.claims import Evidence, Verdict, statistical
+from beyond_iid.claims.check import comparisons
 from beyond_iid.estimates import summarise
 
 TRUE, FALSE = claims.at_most("x", 1, 2), claims.at_most("x", 3, 2)
@@ -119,3 +120,9 @@ def test_the_verdict_follows_the_checks_and_not_the_expectation(outcome, verdict
 
     assert example.statement == "Something is so."
     assert example.evaluate({}, None).verdict == verdict
+
+
+def test_joined_checks_are_paired_up_again():
+    both = claims.all_of(claims.at_most("risk", 1, 2), claims.at_least("gap", 4, 3))
+    assert comparisons(both.measured, both.compared_with) == [("risk 1", "≤ 2"), ("gap 4", "≥ 3")]
+    assert comparisons("one; two", "≤ 2") == [("one; two", "≤ 2")]

@@ -35,7 +35,10 @@
   )
 }
 
-#let numbers(claim) = [#claim.measured \ #text(fill: luma(80))[against #claim.compared_with]]
+#let numbers(claim) = stack(
+  spacing: 0.7em,
+  ..claim.comparisons.map(((value, bound)) => [#value, #text(fill: luma(90))[against #bound]]),
+)
 
 #let section(study) = {
   [#heading(level: 2, study.title) #label(study.name)]

@@ -65,3 +65,11 @@ def coverage(passed: np.ndarray, chosen: str = "closest") -> str:
 def number(value: float) -> str:
     """Whole numbers in full, others to four digits."""
     return f"{value:.0f}" if abs(value) < 1e9 and value == round(value) else f"{value:.4g}"
+
+
+def comparisons(measured: str, compared_with: str) -> list[tuple[str, str]]:
+    """The two sides of a ledger row, paired up again where `all_of` joined several checks."""
+    values, bounds = measured.split("; "), compared_with.split("; ")
+    return (
+        list(zip(values, bounds, strict=True)) if len(values) == len(bounds) else [(measured, compared_with)]
+    )

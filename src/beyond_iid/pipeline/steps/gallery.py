@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from beyond_iid.claims.check import comparisons
 from beyond_iid.claims.verdict import MEANINGS
 from beyond_iid.files import write_text
 from beyond_iid.pipeline.job import Job, run_step
@@ -56,9 +57,14 @@ def _section(study: dict[str, Any], claims: pd.DataFrame, folder: Path) -> Itera
     yield f"*{markdown_text(study['caption'])}*"
     yield f"`./run snakemake --cores 2 {name}` ([code](../src/beyond_iid/studies/{study['paper']}/{name}))"
     if len(claims):
-        shown = claims.assign(statement=claims.statement + " " + claims.note)
-        shown = shown[["reference", "verdict", "statement", "measured", "compared_with", "evidence"]]
-        yield _markdown(shown.rename(columns=lambda column: column.replace("_", " ").capitalize()))
+        measured = list(map(_side_by_side, claims.measured, claims.compared_with))
+        shown = claims.assign(statement=claims.statement + " " + claims.note, measured=measured)
+        shown = shown[["reference", "verdict", "statement", "measured", "evidence"]]
+        yield _markdown(shown.rename(columns=str.capitalize))
+
+
+def _side_by_side(measured: str, compared_with: str) -> str:
+    return "; ".join(f"{value}, against {bound}" for value, bound in comparisons(measured, compared_with))
 
 
 def _markdown(shown: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import typst
 
+from beyond_iid.claims.check import comparisons
 from beyond_iid.claims.verdict import MEANINGS
 from beyond_iid.files import atomic
 from beyond_iid.pipeline.job import Job, run_step
@@ -17,7 +18,8 @@ def report(job: Job) -> None:
     """The first inputs are the template and the ledger. All text reaches Typst as data, never as markup."""
     template, ledger = job.inputs[:2]
     with ledger.open(encoding="utf-8", newline="") as file:
-        claims = list(csv.DictReader(file))
+        rows = list(csv.DictReader(file))
+    claims = [row | {"comparisons": comparisons(row["measured"], row["compared_with"])} for row in rows]
     studies = job.spec["studies"]
     files = {"main.typ": template.read_bytes()}
     for study in studies:
