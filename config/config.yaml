@@ -39,6 +39,17 @@ replay_spectrum:
 # RIDDLE's experiments
 # --------------------
 
+sketch_size:
+  sizes:
+    - {cells: 16, rows: 500}
+    - {cells: 32, rows: 500}
+    - {cells: 64, rows: 1000}
+    - {cells: 64, rows: 2000}
+    - {cells: 32, rows: 4000}
+  families: [simhash, offset, l2, axis]
+  folds: 5
+  repeats: 4
+
 # Your own chain
 # --------------
 

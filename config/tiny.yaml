@@ -31,6 +31,14 @@ replay_spectrum:
 # RIDDLE's experiments
 # --------------------
 
+sketch_size:
+  sizes:
+    - {cells: 16, rows: 500}
+    - {cells: 32, rows: 500}
+    - {cells: 32, rows: 4000}
+  families: [offset]
+  repeats: 2
+
 # Your own chain
 # --------------
 

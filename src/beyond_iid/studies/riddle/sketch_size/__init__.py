@@ -1,0 +1,1 @@
+"""Table 6: error on Boston housing as the sketch grows."""
