@@ -124,6 +124,7 @@ def _ranking(comparison: Comparison) -> Iterator[list[str]]:
     yield ["Algorithm", "Best setting", "Excess risk", "x shuffled", "R^2"]
     yield ["Least squares", "all rows", *figures(0)]
     yield ["Least squares", "later half only", *figures(profile.drift)]
+    yield ["The target's mean", "no features", *figures(max(0, 1 - profile.least_risk))]
     for row in [*best.loc[[SHUFFLED]].itertuples(), *ranked.itertuples()]:
         name = "SGD in time order" if row.algorithm == PLAIN else row.algorithm
         yield [name, setting_text(row.algorithm, row.size, row.step), *figures(row.mean, row.standard_error)]

@@ -1,11 +1,15 @@
 """One pass of an algorithm over recorded rows, at several step sizes at once, starting from zero."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beyond_iid.arguments import require_memory
 from beyond_iid.markov.algorithms import Algorithm, MiniBatch, Parallel, Replay
 from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.vectors import Vectors, absolute, lanes, native_lanes, rarely_negative, zero
 
 # A run has diverged once it predicts this many times the largest response that it has met.
 DIVERGENCE_FACTOR = 1e4
@@ -23,9 +27,8 @@ class Pass:
         self.steps = np.array(steps, dtype=float)
         self.rng = rng
         copies = algorithm.instances if isinstance(algorithm, Parallel) else 1
-        require_memory(repr(algorithm), 8 * copies * len(self.steps) * dimension)
+        require_memory(repr(algorithm), 3 * 8 * copies * len(self.steps) * dimension)
         self.weights = np.zeros((copies, len(self.steps), dimension))
-        self.diverged = np.zeros(len(self.steps), dtype=bool)
         self.largest_response = 0.0
 
     def advance(self, features: np.ndarray, response: np.ndarray, total: np.ndarray) -> None:
@@ -33,29 +36,30 @@ class Pass:
 
         That is the iterate which ends the round, or which starts it if the window omits the last one.
         """
+        weights, sums, steps = map(_in_lanes, (self.weights, total[None], self.steps[None, :, None]))
+        moved = _in_lanes(self.weights) if isinstance(self.algorithm, MiniBatch) else weights
+        recorded = _read_only(features), _read_only(response)
+        rule = isinstance(self.algorithm, MiniBatch), self.algorithm.window(1).start == 1
+        for rows in self._schedules(len(response)):
+            self.largest_response = _run_rounds(
+                *recorded, rows, *rule, steps, weights, moved, sums, self.largest_response
+            )
+        count = len(self.steps)
+        self.weights, total[:] = _from_lanes(weights, count), _from_lanes(sums, count)[0]
+        self.steps = _from_lanes(steps, count).ravel()
+
+    @property
+    def diverged(self) -> np.ndarray:
+        """For each step, whether its run has diverged. Such a run is halted by a step of zero."""
+        return (self.steps == 0) | ~np.isfinite(self.weights).all(axis=(0, 2))
+
+    def _schedules(self, samples: int) -> Iterator[np.ndarray]:
+        """Blocks of rounds, with a line a round that lists the rows it uses."""
         length = self.algorithm.round_length
-        rounds, at_once = len(response) // length, max(1, _BLOCK // length)
+        rounds, at_once = samples // length, max(1, _BLOCK // length)
         for first in range(0, rounds, at_once):
             starts = length * np.arange(first, min(first + at_once, rounds))
-            self._follow(features, response, starts[:, None] + self._orders(len(starts)), total)
-
-    def _follow(
-        self, features: np.ndarray, response: np.ndarray, rows: np.ndarray, total: np.ndarray
-    ) -> None:
-        """Run a round for each line of `rows`, on the row numbers in that line."""
-        self.largest_response = _run_rounds(
-            _read_only(features),
-            _read_only(response),
-            np.ascontiguousarray(rows),
-            self.steps,
-            isinstance(self.algorithm, MiniBatch),
-            self.algorithm.window(1).start == 1,
-            self.weights,
-            total,
-            self.diverged,
-            self.largest_response,
-        )
-        self.diverged |= ~np.isfinite(self.weights).all(axis=(0, 2))
+            yield np.ascontiguousarray(starts[:, None] + self._orders(len(starts)))
 
     def _orders(self, rounds: int) -> np.ndarray:
         """`Algorithm.order` for many rounds; a single line where it is the same in each."""
@@ -89,53 +93,81 @@ def _read_only(values: np.ndarray) -> np.ndarray:
     return view
 
 
+def _in_lanes(values: np.ndarray) -> Vectors:
+    """Entries [copy, step, j] as vectors [copy, group, j], with a lane a step and zeros to fill up."""
+    copies, steps, dimension = values.shape
+    width = native_lanes() if steps > 1 else 1
+    vectors = Vectors(copies, -(-steps // width), dimension, lanes=width)
+    for group, first in enumerate(range(0, steps, width)):
+        part = values[:, first : first + width].swapaxes(1, 2)
+        vectors.array[:, group, :, : part.shape[2]] = part
+    return vectors
+
+
+def _from_lanes(vectors: Vectors, steps: int) -> np.ndarray:
+    copies, _, dimension, _ = vectors.array.shape
+    return vectors.array.swapaxes(2, 3).reshape(copies, -1, dimension)[:, :steps].copy()
+
+
 @kernel
 def _run_rounds(
     features: np.ndarray,
     response: np.ndarray,
     rows: np.ndarray,
-    steps: np.ndarray,
     one_step_a_round: bool,
     adds_at_end: bool,
-    weights: np.ndarray,
-    total: np.ndarray,
-    diverged: np.ndarray,
+    steps: Any,
+    weights: Any,
+    moved: Any,  # `weights` itself, but for a mini-batch, which reads the round's first weights
+    total: Any,
     largest: float,
 ) -> float:
-    copies, lanes, dimension = weights.shape
     uses = rows.shape[1]
-    moved = weights.copy() if one_step_a_round else weights  # a mini-batch reads the round's first weights
     share = 1 / uses if one_step_a_round else 1.0
     for n in range(len(rows)):
         if not adds_at_end:
-            _add_mean(total, weights)
+            _add_mean(total[0], weights)
         for use in range(uses):
-            row, k = rows[n, use], use if copies > 1 else 0
+            row, k = rows[n, use], use if len(weights) > 1 else 0
             largest = max(largest, abs(response[row]))
-            for s in range(lanes):
-                if diverged[s]:
-                    continue
-                prediction = 0.0
-                for j in range(dimension):
-                    prediction += weights[k, s, j] * features[row, j]
-                diverged[s] = not abs(prediction) <= DIVERGENCE_FACTOR * largest
-                pull = share * steps[s] * (response[row] - prediction)
-                for j in range(dimension):
-                    moved[k, s, j] += pull * features[row, j]
+            for g in range(len(weights[k])):
+                w, target, step = weights[k][g], moved[k][g], steps[0][g]
+                prediction = zero(w)
+                for j in range(len(w)):
+                    prediction += w[j] * features[row, j]
+                room = DIVERGENCE_FACTOR * largest - absolute(prediction)
+                if rarely_negative(room):
+                    _halt(room, step, w, target)
+                pull = share * step[0] * (response[row] - prediction)
+                for j in range(len(w)):
+                    target[j] += pull * features[row, j]
         if one_step_a_round:
-            for s in range(lanes):
-                for j in range(dimension):
-                    weights[0, s, j] = moved[0, s, j]
+            _copy(weights[0], moved[0])
         if adds_at_end:
-            _add_mean(total, weights)
+            _add_mean(total[0], weights)
     return largest
 
 
 @inline
-def _add_mean(total: np.ndarray, weights: np.ndarray) -> None:
-    copies, lanes, dimension = weights.shape
-    share = 1 / copies
-    for k in range(copies):
-        for s in range(lanes):
-            for j in range(dimension):
-                total[s, j] += share * weights[k, s, j]
+def _halt(room: Any, step: Any, weights: Any, moved: Any) -> None:
+    for lane in range(lanes(weights)):
+        if room[lane] < 0:
+            step[0, lane] = 0.0
+            for j in range(len(weights)):
+                weights[j, lane] = moved[j, lane] = 0.0
+
+
+@inline
+def _copy(target: Any, source: Any) -> None:
+    for g in range(len(target)):
+        for j in range(len(target[g])):
+            target[g][j] = source[g][j]
+
+
+@inline
+def _add_mean(total: Any, weights: Any) -> None:
+    share = 1 / len(weights)
+    for k in range(len(weights)):
+        for g in range(len(total)):
+            for j in range(len(total[g])):
+                total[g][j] += share * weights[k][g][j]

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from beyond_iid.plotting.style import INK, look
 
-_HIGHEST_SHOWN = 30  # times the response's variance; predicting the mean has less than 1
+_HIGHEST_SHOWN = 10  # times the response's variance; predicting the mean has at most 1
 
 
 def draw_risks(axes: Axes, settings: pd.DataFrame, best: pd.DataFrame, drift: float) -> None:

@@ -47,13 +47,13 @@ def methods_for(rows: int, sizes: Sequence[int] = SIZES) -> list[Method]:
 
 
 def steps_for(rows: int) -> list[float]:
-    """1, 0.5, 0.2, 0.1, ... down to 1/rows. Above them all runs diverge, and below them none gets far.
+    """1, 0.5, 0.2, 0.1, ... down to 0.1/rows. Above them runs diverge, and below them none leaves its start.
 
-    >>> steps_for(50)
-    [1.0, 0.5, 0.2, 0.1, 0.05, 0.02]
+    >>> steps_for(30)
+    [1.0, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005]
     """
     ladder = (float(f"{digit}e-{power}") for power in range(1, 20) for digit in (10, 5, 2))
-    return [step for step in ladder if step * rows >= 1]
+    return [step for step in ladder if step * rows >= 0.1]
 
 
 def risks(
