@@ -61,3 +61,10 @@ sketch_size:
 
 # Real data: time series
 # ----------------------
+
+real_streams:
+  series: [etth1, bike_sharing, beijing_pm25]
+  steps: [5e-6, 1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1]
+  common_step: 2e-3
+  sizes: [3, 11, 31, 101, 307, 1009]
+  replicates: 100

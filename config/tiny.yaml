@@ -50,3 +50,8 @@ sketch_size:
 
 # Real data: time series
 # ----------------------
+
+real_streams:
+  steps: [2e-3, 0.02, 1]
+  sizes: [2, 3]
+  replicates: 3

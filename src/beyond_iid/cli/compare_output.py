@@ -9,8 +9,9 @@ from textwrap import fill, wrap
 from typing import Any
 
 from beyond_iid.streams.autocorrelation import RELIABLE_SPANS
-from beyond_iid.streams.comparison import Comparison, Profile
+from beyond_iid.streams.comparison import Comparison
 from beyond_iid.streams.names import PLAIN, SHUFFLED, SIZE_NAMES, ratio_text, setting_text
+from beyond_iid.streams.profile import Profile
 from beyond_iid.tables.regression import Regression
 
 JSON_FORMAT = 1

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from beyond_iid.streams.names import PLAIN, SHUFFLED, ratio_text
+from beyond_iid.streams.names import PLAIN, SHUFFLED, WORTHWHILE_GAIN, ratio_text
 from beyond_iid.streams.sweep import Method
 
-WORTHWHILE_GAIN = 2  # a smaller one may come from having more settings to choose among
 TOLERABLE_SHARE = 0.01  # of the least-squares error
 TOLERABLE_RISK = 1e-6  # of the response's variance, for a fit that is all but exact
 

@@ -7,28 +7,13 @@ import numpy as np
 import pandas as pd
 
 from beyond_iid.streams.advice import recommendation
-from beyond_iid.streams.autocorrelation import autocorrelation_time
 from beyond_iid.streams.names import SHUFFLED
-from beyond_iid.streams.recording import NEGLIGIBLE_RISK, Recording
+from beyond_iid.streams.profile import Profile, profile
+from beyond_iid.streams.recording import Recording
 from beyond_iid.streams.sweep import Method, lowest, methods_for, risks, steps_for, summarised
 
 SHUFFLES = 10
 REPLAYS = 3
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What the rows show before any algorithm runs. Times are autocorrelation times, in rows."""
-
-    rows: int
-    feature_times: list[float]
-    residual_time: float
-    least_risk: float
-    drift: float
-
-    @property
-    def slowest_feature(self) -> int:
-        return int(np.argmax(np.round(self.feature_times, 6)))
 
 
 @dataclass(frozen=True)
@@ -41,24 +26,13 @@ class Comparison:
     recommendation: str
 
 
-def profile(recording: Recording) -> Profile:
-    exact = recording.least_risk <= NEGLIGIBLE_RISK  # the residual is then rounding error
-    return Profile(
-        rows=recording.rows,
-        feature_times=[autocorrelation_time(column.copy()) for column in recording.features.T[:-1]],
-        residual_time=1.0 if exact else autocorrelation_time(recording.residual),
-        least_risk=recording.least_risk,
-        drift=recording.drift(),
-    )
-
-
 def compare(
     recording: Recording, seed: int = 0, progress: Callable[[Sequence[Method]], Iterable[Method]] = iter
 ) -> Comparison:
     """Run every method at every step. `progress` wraps the list of runs, as `tqdm` does."""
     steps, rng = steps_for(recording.rows), np.random.default_rng(seed)
     runs = [method for method in methods_for(recording.rows) for _ in range(_runs_of(method))]
-    settings = summarised(pd.concat([risks(recording, run, steps, rng.spawn(1)) for run in progress(runs)]))
+    settings = summarised(pd.concat([risks(recording, run, steps, rng) for run in progress(runs)]))
     best = lowest(settings, ["algorithm"])
     return Comparison(profile(recording), settings, best, recommendation(best, recording.least_risk))
 

@@ -1,4 +1,4 @@
-"""What results call the algorithms, and the word for each one's size."""
+"""The words of a result: what the algorithms and their sizes are called, and what counts as a gain."""
 
 SHUFFLED = "Shuffled SGD"
 PLAIN = "SGD"
@@ -9,6 +9,9 @@ SIZE_NAMES = {
     "Reverse replay": "buffer",
     "Mini-batch": "batch",
 }
+ALGORITHMS = (SHUFFLED, PLAIN, *SIZE_NAMES)
+
+WORTHWHILE_GAIN = 2  # a smaller one may come from having more settings to choose among
 
 
 def setting_text(algorithm: str, size: int, step: float) -> str:

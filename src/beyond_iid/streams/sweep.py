@@ -1,6 +1,6 @@
 """Each algorithm's excess risk on a recording, over a grid of settings. Shuffled SGD is the reference."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from beyond_iid.estimates import estimate
 from beyond_iid.markov.algorithms import SGD, Algorithm, DataDrop, MiniBatch, Parallel, Replay, ReverseReplay
 from beyond_iid.markov.passes import tail_averages
-from beyond_iid.streams.names import PLAIN, SHUFFLED
+from beyond_iid.streams.names import ALGORITHMS, PLAIN, SHUFFLED
 from beyond_iid.streams.recording import Recording
 
 # Primes, so that a round does not keep meeting the same hour of the day or day of the week.
@@ -57,30 +57,24 @@ def steps_for(rows: int) -> list[float]:
 
 
 def risks(
-    recording: Recording, method: Method, steps: Sequence[float], generators: Iterable[np.random.Generator]
+    recording: Recording, method: Method, steps: Sequence[float], rng: np.random.Generator
 ) -> pd.DataFrame:
-    """The excess risk at each step, in one run for each generator. A run that diverges has infinite risk."""
-    runs = np.array([_run(recording, method, steps, rng) for rng in generators])
-    labels = {"algorithm": method.name, "size": method.size, "step": np.tile(steps, len(runs))}
-    return pd.DataFrame(labels | {"risk": runs.ravel()})
+    """The excess risk of one pass at each step, which is infinite where the pass diverges."""
+    features, response = recording.features, recording.response
+    if method.name == SHUFFLED:
+        order = rng.permutation(recording.rows)
+        features, response = features.take(order, axis=0), response[order]
+    risk = recording.excess_risk(tail_averages(method.algorithm(1.0), steps, features, response, rng))
+    return pd.DataFrame({"algorithm": method.name, "size": method.size, "step": steps, "risk": risk})
 
 
 def summarised(runs: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """A row a setting, as `estimate` gives it. A method that draws nothing has one run and no interval."""
-    return estimate(runs, "risk", by=[*by, "algorithm", "size", "step"])
+    ordered = runs.sort_values("algorithm", key=lambda names: names.map(ALGORITHMS.index), kind="stable")
+    return estimate(ordered, "risk", by=[*by, "algorithm", "size", "step"])
 
 
 def lowest(settings: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     """The setting of least mean risk in each group, and the first of those that differ by rounding."""
     least = settings.groupby(list(by), sort=False)["mean"].transform("min")
     return settings[settings["mean"] <= least * (1 + 1e-9)].drop_duplicates(list(by), ignore_index=True)
-
-
-def _run(
-    recording: Recording, method: Method, steps: Sequence[float], rng: np.random.Generator
-) -> np.ndarray:
-    features, response = recording.features, recording.response
-    if method.name == SHUFFLED:
-        order = rng.permutation(recording.rows)
-        features, response = features.take(order, axis=0), response[order]
-    return recording.excess_risk(tail_averages(method.algorithm(1.0), steps, features, response, rng))

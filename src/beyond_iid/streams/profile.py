@@ -1,0 +1,34 @@
+"""What a recording shows before any algorithm runs: how slowly it mixes, and how far its fit drifts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from beyond_iid.streams.autocorrelation import autocorrelation_time
+from beyond_iid.streams.recording import NEGLIGIBLE_RISK, Recording
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Autocorrelation times in rows, and `least_risk` and `drift` as `Recording` has them."""
+
+    rows: int
+    feature_times: list[float]
+    residual_time: float
+    least_risk: float
+    drift: float
+
+    @property
+    def slowest_feature(self) -> int:
+        return int(np.argmax(np.round(self.feature_times, 6)))
+
+
+def profile(recording: Recording) -> Profile:
+    exact = recording.least_risk <= NEGLIGIBLE_RISK  # the residual is then rounding error
+    return Profile(
+        rows=recording.rows,
+        feature_times=[autocorrelation_time(column.copy()) for column in recording.features.T[:-1]],
+        residual_time=1.0 if exact else autocorrelation_time(recording.residual),
+        least_risk=recording.least_risk,
+        drift=recording.drift(),
+    )

@@ -1,0 +1,29 @@
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from beyond_iid.studies.settings import Count, Positive, Replicates, StudySettings, Sweep
+
+TITLES = {"etth1": "ETTh1", "bike_sharing": "Bike sharing", "beijing_pm25": "Beijing PM2.5"}
+
+
+class Settings(StudySettings):
+    series: Sweep[Literal["etth1", "bike_sharing", "beijing_pm25"]]
+    """The time series, each of which is a row that can be rebuilt alone."""
+    steps: Sweep[Positive]
+    """Step sizes α, for standardised features."""
+    common_step: Positive
+    """One of `steps`, at which the algorithms are also compared without tuning it."""
+    sizes: Sweep[Count]
+    """Spacings, instances, buffers and batches. One that leaves fewer than 16 rounds is skipped."""
+    replicates: Replicates
+    """Runs of shuffled SGD and of replay. The other algorithms draw nothing."""
+
+    def rows(self) -> dict[str, Self]:
+        return {name: self.model_copy(update={"series": [name]}) for name in self.series}
+
+    @model_validator(mode="after")
+    def _common_step_is_run(self) -> Self:
+        if self.common_step not in self.steps:
+            raise ValueError("common_step should be one of steps")
+        return self
