@@ -36,6 +36,37 @@ replay_spectrum:
 # RIDDLE's theorems
 # -----------------
 
+sketch_estimator:
+  cells: 32
+  row_counts: [24, 96, 384, 1536]
+  failure: 0.05
+  penalty: 0.1
+  replicates: 100
+
+lsh_kernel:
+  distances: [0.03, 0.1, 0.3, 1, 3, 10, 30]
+  dimensions: [1, 3, 10]
+  n_rows: 5e4
+  frequencies: 12
+  grid_sides: [4, 8, 16, 24]
+  tolerance: 0.05
+
+forgetting_bound:
+  rates: [0.01, 1, 10, 100, 1000]
+  rate_cells: 32
+  rate_replicates: 20
+  cell_counts: [32, 256, 4096, 65536]
+  n_rows: 100
+  epochs: 2
+  components: 50
+  replicates: 5
+
+counter_shift:
+  cell_counts: [4, 32, 256, 4096, 65536]
+  n_rows: 40
+  shown_cells: 32
+  shown_rows: 3
+
 # RIDDLE's experiments
 # --------------------
 

@@ -28,6 +28,28 @@ replay_spectrum:
 # RIDDLE's theorems
 # -----------------
 
+sketch_estimator:
+  row_counts: [24, 96]
+  replicates: 30
+
+lsh_kernel:
+  dimensions: [1, 3]
+  n_rows: 2000
+  frequencies: 3
+  grid_sides: [4, 16]
+  tolerance: 0.1
+
+forgetting_bound:
+  rates: [0.01, 100]
+  rate_replicates: 12
+  cell_counts: [32, 65536]
+  n_rows: 40
+  replicates: 2
+
+counter_shift:
+  cell_counts: [32, 65536]
+  n_rows: 8
+
 # RIDDLE's experiments
 # --------------------
 

@@ -1,0 +1,25 @@
+from beyond_iid.claims import Check, Evidence, Finding, Verdict, all_of, at_least, at_most, claim, reproduces
+from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.counter_shift.settings import Settings
+
+SIMULATED = Evidence.MONTE_CARLO
+
+
+@claim("Section A.1", expect=Verdict.HOLDS)
+def the_counters_show_the_shift(summary: Parts, settings: Settings) -> Finding:
+    """The counters of the original data and of the update differ in density: in every row, by more than
+    those of any random split of the same images."""
+    rows = summary["rows"][summary["rows"].cells == settings.shown_cells]
+    return reproduces(at_least("total variation", rows.distance, rows.control.max(), evidence=SIMULATED))
+
+
+@claim("Section A.1", expect=Verdict.HOLDS)
+def few_cells_do_not_keep_the_update_apart(summary: Parts, settings: Settings) -> Check:
+    """Ours: at the pictured R, under 1% of the update falls in cells that the original data left empty. At
+    the largest R, most of it does."""
+    apart = summary["means"].query("measure == 'apart'").set_index("cells")["mean"]
+    few, many = settings.shown_cells, max(settings.cell_counts)
+    return all_of(
+        at_most(f"share at R = {few}:", apart[few], 0.01, evidence=SIMULATED),
+        at_least(f"at R = {many}:", apart[many], 0.5, evidence=SIMULATED),
+    )

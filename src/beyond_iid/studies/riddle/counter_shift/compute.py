@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from beyond_iid.estimates import estimate
+from beyond_iid.results import Parts
+from beyond_iid.sketch.classifier import SketchClassifier
+from beyond_iid.sketch.hashes import SimHash
+from beyond_iid.studies.riddle.counter_shift.settings import Settings
+from beyond_iid.studies.riddle.samples import digits
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    yield Task(counters)
+    for cells in sorted(settings.cell_counts):
+        yield Task(rows, cells=cells)
+
+
+def counters(settings: Settings, batch: Batch) -> Rows:
+    """A model's own counters, before and after an update. Rows are alike, so any are a random choice."""
+    pixels, odd, original = digits()
+    model = SketchClassifier(
+        settings.shown_rows,
+        settings.shown_cells,
+        SimHash(),
+        scaling="none",
+        random_state=batch.random_state(),
+    )
+    before = model.fit(pixels[original], odd[original]).counters()
+    after = model.update(pixels[~original], odd[~original]).counters()
+    row, cell = np.indices(before.shape).reshape(2, -1)
+    return {"row": row, "cell": cell, "original": before.ravel(), "arrivals": (after - before).ravel()}
+
+
+def rows(settings: Settings, batch: Batch, cells: int) -> Rows:
+    """Each row's two counters compared, and those of a random split of the images into the same sizes."""
+    pixels, _, original = digits()
+    rng = batch.generator()
+    codes = SimHash().draw(pixels.shape[1], settings.n_rows, cells, rng)(pixels).T
+    distance, apart = np.transpose([_compare(row, original) for row in codes])
+    control = [_compare(row, rng.permutation(original))[0] for row in codes]
+    return {"distance": distance, "control": control, "apart": apart}
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    measures = parts["rows"].melt("cells", var_name="measure")
+    return parts | {"means": estimate(measures, "value", by=["measure", "cells"])}
+
+
+def _compare(codes: np.ndarray, original: np.ndarray) -> tuple[float, float]:
+    """The total variation distance, and the share of the update in cells with no original example."""
+    used, cell = np.unique(codes, return_inverse=True)
+    old, new = (np.bincount(cell[side], minlength=len(used)) / side.sum() for side in (original, ~original))
+    return np.abs(old - new).sum() / 2, new[old == 0].sum()

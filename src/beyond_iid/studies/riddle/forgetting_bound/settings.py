@@ -1,0 +1,23 @@
+from pydantic import Field
+
+from beyond_iid.studies.riddle.fields import Cells
+from beyond_iid.studies.settings import Count, Positive, Replicates, StudySettings, Sweep
+
+
+class Settings(StudySettings):
+    rates: Sweep[Positive]
+    """Learning rates η for Theorem A.6. Each of the m examples moves its cells by η/m times its gradient."""
+    rate_cells: Cells
+    """Cells R in a row of those sketches."""
+    rate_replicates: Replicates
+    """Sketches at each rate."""
+    cell_counts: Sweep[Cells]
+    """Cells R for Theorem 3.3. The step of a cell is √R."""
+    n_rows: Count
+    """Rows L in every sketch."""
+    epochs: Count
+    """Passes e over the data, in training and in the update."""
+    components: Count = Field(le=500)
+    """Principal components of the images that are hashed."""
+    replicates: Replicates
+    """Sketches at each R."""

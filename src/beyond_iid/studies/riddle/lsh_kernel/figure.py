@@ -1,0 +1,57 @@
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import INK, look, panels
+from beyond_iid.results import Parts
+from beyond_iid.sketch_theory.spectrum import TAIL
+from beyond_iid.studies.riddle.lsh_kernel.settings import Settings
+
+FAMILIES = {"l2": "L2-LSH", "simhash": "SimHash", "offset": "SimHash with an offset"}
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (left, middle, right) = panels(3)
+    _kernel(left, summary, settings)
+    _spectrum(middle, summary, settings)
+    _approximation(right, summary, settings)
+    return figure
+
+
+def _kernel(axes: Axes, summary: Parts, settings: Settings) -> None:
+    kernel, counts = summary["kernel"].iloc[:-1], summary["collisions"].query("shift > 0")
+    marks.curve(axes, kernel.distance, kernel.closed_form, 0, color=INK, linewidth=1, label="closed form")
+    far = kernel.distance[kernel.distance > TAIL]
+    marks.bound(axes, far, TAIL / far, linestyle=":", label="1/(c√2π), not integrable")
+    for series, dimension in enumerate(settings.dimensions):
+        own = counts[counts.dimension == dimension]
+        marks.points(axes, own.distance, own, series, markerfacecolor="none", label=f"d = {dimension}")
+    axes.set(title="The kernel", xscale="log", yscale="log")
+    axes.set(xlabel="distance c, in widths", ylabel="collision probability")
+    axes.legend()
+
+
+def _spectrum(axes: Axes, summary: Parts, settings: Settings) -> None:
+    spectra, transforms = summary["spectrum"], summary["transforms"]
+    for series, dimension in enumerate(settings.dimensions):
+        mixture, checked = (rows[rows.dimension == dimension] for rows in (spectra, transforms))
+        marks.curve(axes, mixture.frequency, mixture.density, series, label=f"d = {dimension}")
+        axes.plot(checked.frequency, checked.numerical, linestyle="none", mfc="white", **look(series))
+    axes.set(title="Its spectrum is positive", xscale="log", yscale="log")
+    axes.set(xlabel="frequency ‖ω‖", ylabel="spectral density")
+    axes.legend()
+
+
+def _approximation(axes: Axes, summary: Parts, settings: Settings) -> None:
+    sums = summary["approximation"]
+    for series, (family, label) in enumerate(FAMILIES.items(), start=3):
+        own = sums[sums.family == family]
+        axes.plot(own.points, own.error, label=label, **look(series))
+    floor = np.repeat(summary["rays"].least_error, 2)
+    marks.bound(axes, own.points.iloc[[0, -1]], floor, linestyle=":", label="SimHash's floor, for any N")
+    axes.set(title="What N kernels can approximate", xscale="log", yscale="log")
+    axes.set(xlabel="kernels N", ylabel="largest error")
+    axes.set_xticks(own.points, own.points.astype(str))
+    axes.set_xticks([], minor=True)
+    axes.legend()

@@ -1,0 +1,136 @@
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from beyond_iid.estimates import CONFIDENCE, estimate
+from beyond_iid.results import Parts
+from beyond_iid.sketch.hashes import AxisHash, Family, L2Hash, SimHash
+from beyond_iid.sketch_theory.density import deviation_bound, row_estimates, simhash_variance
+from beyond_iid.sketch_theory.median_of_means import group_count, median_of_means, radius, worst_failure
+from beyond_iid.studies.riddle.samples import tracts
+from beyond_iid.studies.riddle.sketch_estimator.settings import Settings
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+WEIGHTINGS = ("prices", "ridge")
+FAMILIES: dict[str, Family] = {"simhash": SimHash(), "l2": L2Hash(8.0, 2), "axis": AxisHash(-3, 3)}
+ROWS_IN_A_MEAN = 128
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    yield Task(opposite_pair)
+    yield Task(guarantee)
+    for weighting in WEIGHTINGS:
+        yield Task(exact, weighting=weighting)
+    for family in FAMILIES:
+        yield Task(bias, family=family, replicates=settings.replicates)
+    yield Task(sketches, replicates=settings.replicates)
+
+
+def opposite_pair(settings: Settings, batch: Batch) -> Rows:
+    """The smallest counterexample: one bit, and weights ±1 on the two sides of the query."""
+    X, weights, query = np.array([[0.0, 1], [0, -1]]), np.array([1.0, -1]), np.array([[1.0, 0]])
+    return _moments(X, weights, query, cells=2)
+
+
+def guarantee(settings: Settings, batch: Batch) -> Rows:
+    failures = np.geomspace(1e-12, 0.3, 200)
+    return {"failure": failures, "worst": [worst_failure(failure) for failure in failures]}
+
+
+def exact(settings: Settings, batch: Batch, weighting: str) -> Rows:
+    X, _, queries = tracts()
+    weights = _weights(weighting, settings.cells, settings.penalty)
+    return {"tract": np.arange(len(queries))} | _moments(X, weights, queries, settings.cells)
+
+
+def bias(settings: Settings, batch: Batch, family: str) -> Rows:
+    """The mean of some rows less the density, at each query."""
+    X, _, queries = tracts()
+    weights = _weights("ridge", settings.cells, settings.penalty)
+    density = FAMILIES[family].collision_probability(queries, X, settings.cells) @ weights
+    means = []
+    for replicate in batch.replicates:
+        hasher = FAMILIES[family].draw(X.shape[1], ROWS_IN_A_MEAN, settings.cells, batch.generator(replicate))
+        means.append(row_estimates(hasher(X), weights, hasher(queries)).mean(axis=1))
+    return _long(np.array(means) - density, "error", replicate=batch.replicates, tract=range(len(queries)))
+
+
+def sketches(settings: Settings, batch: Batch) -> Rows:
+    """Both estimates from the first L rows of each sketch."""
+    values = np.array([_estimates(settings, batch.generator(replicate)) for replicate in batch.replicates])
+    axes = {"weighting": WEIGHTINGS, "rows": sorted(settings.row_counts), "tract": range(values.shape[-1])}
+    means = _long(values[:, :, :, 0], "average", replicate=batch.replicates, **axes)
+    return means.assign(middle=values[:, :, :, 1].ravel())
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    runs = parts["sketches"].merge(parts["exact"])
+    kept = {part: parts[part] for part in ("opposite_pair", "guarantee", "exact")}
+    return kept | {
+        "bias": estimate(parts["bias"], "error", by=["family", "tract"]),
+        "squared_error": _squared_errors(runs),
+        "misses": _misses(runs, settings.failure),
+    }
+
+
+@cache
+def _weights(weighting: str, cells: int, penalty: float) -> np.ndarray:
+    X, price, _ = tracts()
+    if weighting == "prices":
+        return price
+    kernel = SimHash().collision_probability(X, X, cells)
+    return np.linalg.solve(kernel + penalty * np.eye(len(X)), price - price.mean())
+
+
+def _moments(X: np.ndarray, weights: np.ndarray, queries: np.ndarray, cells: int) -> dict[str, np.ndarray]:
+    """A row's mean and standard deviation, and the two bounds on the latter."""
+    kernel = SimHash().collision_probability(queries, X, cells)
+    return {
+        "density": kernel @ weights,
+        "deviation": np.sqrt(simhash_variance(X, weights, queries, bits=cells.bit_length() - 1)),
+        "printed": deviation_bound(kernel, weights),
+        "repaired": deviation_bound(kernel, np.abs(weights)),
+    }
+
+
+def _estimates(settings: Settings, rng: np.random.Generator) -> list[list[list[np.ndarray]]]:
+    """Indexed [weighting, number of rows, mean or median of means, query]."""
+    X, _, queries = tracts()
+    hasher = SimHash().draw(X.shape[1], max(settings.row_counts), settings.cells, rng)
+    codes, query_codes, groups = hasher(X), hasher(queries), group_count(settings.failure)
+    estimates = []
+    for weighting in WEIGHTINGS:
+        values = row_estimates(codes, _weights(weighting, settings.cells, settings.penalty), query_codes)
+        firsts = [values[:, :rows] for rows in sorted(settings.row_counts)]
+        estimates.append([[first.mean(axis=1), median_of_means(first, groups)] for first in firsts])
+    return estimates
+
+
+def _long(values: np.ndarray, name: str, **axes: object) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product(list(axes.values()), names=list(axes))
+    return pd.DataFrame({name: values.ravel()}, index).reset_index()
+
+
+def _squared_errors(runs: pd.DataFrame) -> pd.DataFrame:
+    """In units of a row's variance. Queries share a sketch, so they are averaged before the replicates."""
+    keys = ["weighting", "rows", "replicate"]
+    squares = (runs[["average", "middle"]].sub(runs.density, axis=0).div(runs.deviation, axis=0)) ** 2
+    by_sketch = squares.join(runs[keys]).groupby(keys).mean().reset_index().melt(keys, var_name="estimator")
+    return estimate(by_sketch, "value", by=["weighting", "estimator", "rows"])
+
+
+def _misses(runs: pd.DataFrame, failure: float) -> pd.DataFrame:
+    """How often the median of means lies outside the radius, for each value put in place of σ."""
+    keys, error = ["weighting", "rows", "tract"], (runs.middle - runs.density).abs()
+    sigmas = ("deviation", "printed", "repaired")
+    missed = runs[keys].assign(**{name: error > radius(runs[name], runs.rows, failure) for name in sigmas})
+    groups = missed.melt(keys, var_name="sigma").groupby([*keys, "sigma"]).value
+    counts = groups.agg(events="sum", trials="size", mean="mean").reset_index()
+    events, others, tail = counts.events, counts.trials - counts.events, (1 - CONFIDENCE) / 2
+    return counts.assign(  # Clopper and Pearson's interval
+        low=betaincinv(events, others + 1, tail).fillna(0),
+        high=betaincinv(events + 1, others, 1 - tail).fillna(1),
+    )

@@ -1,0 +1,59 @@
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import look, panels
+from beyond_iid.results import Parts
+from beyond_iid.sketch_theory.median_of_means import radius
+from beyond_iid.studies.riddle.sketch_estimator.settings import Settings
+
+BOUNDS = {"printed": (1, "as printed"), "repaired": (2, "with |α|")}
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (left, middle, right) = panels(3)
+    _errors(left, summary, settings)
+    _variances(middle, summary)
+    _misses(right, summary, settings)
+    return figure
+
+
+def _errors(axes: Axes, summary: Parts, settings: Settings) -> None:
+    rows, exact = np.sort(settings.row_counts), summary["exact"].query("weighting == 'prices'")
+    typical = (exact.printed / exact.deviation).median()
+    marks.bound(axes, rows, radius(typical, rows, settings.failure), label="Theorem A.3, median query")
+    marks.bound(axes, rows, radius(1, rows, settings.failure), linestyle=":", label="Lemma A.2, exact σ")
+    marks.curve(axes, rows, rows**-0.5, 0)
+    for series, estimator, label in ((3, "middle", "median of means"), (0, "average", "mean, and 1/√L")):
+        squares = summary["squared_error"].query("weighting == 'prices'")
+        squares = squares[squares.estimator == estimator]
+        marks.points(axes, squares.rows, squares[["mean", "low", "high"]].clip(0) ** 0.5, series, label=label)
+    axes.set(title="Error falls as 1/√L", xscale="log", yscale="log")
+    axes.set(xlabel="rows L", ylabel="root mean squared error, or radius")
+    axes.set_ylim(top=8 * axes.get_ylim()[1])
+    axes.legend(ncols=2, loc="upper right")
+
+
+def _variances(axes: Axes, summary: Parts) -> None:
+    exact = summary["exact"].query("weighting == 'ridge'")
+    variance = exact.deviation**2
+    for bound, (series, label) in BOUNDS.items():
+        axes.plot(variance, exact[bound] ** 2, linestyle="none", markersize=3, label=label, **look(series))
+    ends = np.linspace(variance.min(), variance.max())
+    marks.bound(axes, ends, ends, label="the variance itself")
+    axes.set(title="Signed weights break the variance bound", yscale="log")
+    axes.set(xlabel="exact variance of a row", ylabel="Theorem A.1's bound")
+    axes.set_ylim(top=100 * axes.get_ylim()[1])
+    axes.legend(ncols=3, loc="upper center", columnspacing=1, handletextpad=0.4)
+
+
+def _misses(axes: Axes, summary: Parts, settings: Settings) -> None:
+    misses = summary["misses"].query("weighting == 'ridge' and rows == rows.max()")
+    for bound, (series, label) in BOUNDS.items():
+        ranked = misses[misses.sigma == bound].sort_values("mean", ascending=False)
+        marks.band(axes, np.arange(len(ranked)) + 1, ranked, series, label=label)
+    marks.bound(axes, [1, len(ranked)], [settings.failure] * 2, label=f"promised δ = {settings.failure:g}")
+    axes.set(title=f"And the confidence radius, at L = {max(settings.row_counts)}")
+    axes.set(xlabel="queries, worst first", ylabel="share of sketches that miss")
+    axes.legend()
