@@ -16,6 +16,27 @@ sgd_bias:
   simulated_samples: [30, 300, 3000, 3e4, 3e5]
   replicates: 200
 
+sgd_variance:
+  dimension: 4
+  steps: [0.1, 0.4]
+  leavings: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01]
+  samples: 5e4
+  replicates: 400
+  grid_dimensions: [2, 4, 10]
+
+data_drop:
+  leaving: 0.1
+  step: 0.5
+  exponents: [5, 1]
+  most_samples: 1e8
+  simulated_samples: [1e3, 1e4, 1e5, 1e6]
+  sweep_samples: 1e6
+  simulated_spacings: [2, 5, 10, 20, 100, 1000]
+  replicates: 200
+  grid_leavings: [0.2, 0.01]
+  grid_rounds: [2, 20, 1000, 1e6]
+  random_chains: 40
+
 # The autoregressive chain
 # ------------------------
 

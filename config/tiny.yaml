@@ -12,6 +12,22 @@ sgd_bias:
   simulated_samples: [30, 300]
   replicates: 100
 
+sgd_variance:
+  steps: [0.4]
+  leavings: [0.4, 0.1]
+  samples: 2000
+  grid_dimensions: [2]
+
+data_drop:
+  exponents: [5]
+  most_samples: 1e4
+  simulated_samples: [1e3, 1e4]
+  sweep_samples: 1e4
+  simulated_spacings: [5, 20]
+  grid_leavings: [0.2]
+  grid_rounds: [2, 1000]
+  random_chains: 3
+
 # The autoregressive chain
 # ------------------------
 

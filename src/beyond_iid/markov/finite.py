@@ -73,6 +73,12 @@ class FiniteProblem:
         return _read_only(weighted.T @ weighted)
 
     @cached_property
+    def condition(self) -> float:
+        """The paper's κ = 1/λ_min(A), which is the condition number only if λ_max(A) is 1."""
+        least = float(np.linalg.eigvalsh(self.covariance)[0])
+        return 1 / least if least > 0 else np.inf
+
+    @cached_property
     def optimum(self) -> np.ndarray:
         """The minimiser w* of the loss; the shortest one if the features are linearly dependent."""
         weights = np.sqrt(self.stationary)

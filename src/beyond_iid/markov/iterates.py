@@ -37,6 +37,7 @@ def conditional_moments(
     initial = np.tile(np.kron(first, first), states)
     moments = np.array([np.linalg.matrix_power(operator, count) @ initial for count in updates])
     shaped = moments.reshape(-1, states, d + 1, d + 1)
+    shaped /= shaped[:, :, d:, d:]  # this entry is 1 but for rounding, which grows with the updates
     return shaped[:, :, :d, d], shaped[:, :, :d, :d]
 
 
@@ -46,6 +47,15 @@ def limit_means(problem: FiniteProblem, step: float) -> np.ndarray:
     pull = (step * problem.response[:, None] * problem.features).ravel()
     limit = np.linalg.solve(np.eye(len(pull)) - operator.reshape(len(pull), -1), pull)
     return limit.reshape(problem.features.shape)
+
+
+def visit_law(problem: FiniteProblem, state: int, length: int) -> np.ndarray:
+    """Entry [n, a] is the probability that `length` samples visit `state` n times and end in state a."""
+    law = np.outer(np.arange(length + 1) == 0, problem.stationary)
+    for _ in range(length):
+        law = law @ problem.transition
+        law[:, state] = np.roll(law[:, state], 1)
+    return law
 
 
 def noise_echoes(

@@ -19,6 +19,14 @@ def prescribed_spacing(problem: FiniteProblem, samples: int, exponent: float) ->
     return problem.mixing_time * max(1, math.ceil(exponent * math.log2(samples)))
 
 
+def samples_for_rounds(problem: FiniteProblem, rounds: int, exponent: float) -> int:
+    """The least T that is exactly `rounds` times its own prescribed spacing."""
+    samples = rounds
+    while (needed := rounds * prescribed_spacing(problem, samples, exponent)) != samples:
+        samples = needed
+    return samples
+
+
 def even_rounds(samples: int, spacing: int) -> int:
     """`samples` rounded down to a multiple of 2K, as the proofs assume."""
     return samples - samples % (2 * spacing)

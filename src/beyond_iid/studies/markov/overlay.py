@@ -1,6 +1,6 @@
 """Exact curves with simulated points on top: the tables that the finite-chain studies share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,12 @@ def curve_rows(batch: Batch, samples: list[int], risks: np.ndarray) -> Rows:
         "samples": np.tile(samples, len(risks)),
         "risk": risks.ravel(),
     }
+
+
+def per_replicate(batch: Batch, rows: Callable[[np.random.Generator], Rows]) -> pd.DataFrame:
+    """The columns that `rows` makes from each replicate's random stream, one under another."""
+    tables = [pd.DataFrame(rows(batch.generator(n))).assign(replicate=n) for n in batch.replicates]
+    return pd.concat(tables)
 
 
 def overlay(simulated: pd.DataFrame, exact: pd.DataFrame, by: list[str], value: str = "risk") -> pd.DataFrame:

@@ -1,0 +1,47 @@
+from itertools import cycle
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import GREY, INK, panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.data_drop.settings import Settings
+from beyond_iid.studies.markov.overlay import rows_at
+
+SERIES: tuple[str | int, ...] = ("Data drop", 5, 4, 3)  # a look for each exponent
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (left, right) = panels(2)
+    _by_samples(left, summary, settings)
+    _by_spacing(right, summary, settings)
+    return figure
+
+
+def _by_samples(axes: Axes, summary: Parts, settings: Settings) -> None:
+    marks.curve(axes, summary["sgd"].samples, summary["sgd"].risk, "SGD")
+    marks.points(axes, summary["simulated_sgd"].samples, summary["simulated_sgd"], "SGD", label="SGD")
+    for exponent, series in zip(settings.exponents, cycle(SERIES)):
+        exact, simulated = rows_at(summary, "prescribed", "simulated", exponent=exponent)
+        marks.curve(axes, exact.samples, exact.risk, series)
+        marks.points(axes, simulated.samples, simulated, series, label=f"data drop, L = {exponent:g}")
+    best = summary["best"]
+    axes.plot(best.samples, best.risk, "*:", color=INK, markersize=7, label="data drop, best spacing")
+    axes.set(title="Data drop keeps improving", xscale="log", yscale="log")
+    axes.set(xlabel="samples T", ylabel="excess risk")
+    axes.legend(loc="lower left")
+
+
+def _by_spacing(axes: Axes, summary: Parts, settings: Settings) -> None:
+    marks.curve(axes, summary["sweep"].spacing, summary["sweep"].risk, "Data drop")
+    marks.points(axes, summary["simulated_sweep"].spacing, summary["simulated_sweep"], "Data drop")
+    best, prescribed = rows_at(summary, "best", "prescribed", samples=settings.sweep_samples)
+    label = f"best: K = {best.spacing.item()}"
+    axes.plot(best.spacing, best.risk, "*", color=INK, markersize=9, zorder=4, label=label)
+    for row, dashes in zip(prescribed.itertuples(), cycle(["--", ":", "-."])):
+        label = f"L = {row.exponent:g}: K = {row.spacing}"
+        axes.axvline(row.spacing, color=GREY, linestyle=dashes, linewidth=1.1, label=label)
+    axes.set(title="The best spacing and the theorem's", xscale="log", yscale="log")
+    axes.set(xlabel="spacing K", ylabel="excess risk")
+    axes.legend(loc="upper right", framealpha=1)
