@@ -22,7 +22,8 @@ def draw(summary: Parts, settings: Settings) -> Figure:
 
 
 def _strips(axes: Axes, counters: pd.DataFrame) -> None:
-    most, ticks = counters[["original", "arrivals"]].to_numpy().max(), {}
+    most = counters[["original", "arrivals"]].to_numpy().max()
+    ticks: dict[float, str] = {}
     for number, (_, row) in enumerate(counters.groupby("row")):
         top = 2.6 * number
         edges = (-0.5, len(row) - 0.5, top + 2, top)
