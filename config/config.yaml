@@ -102,6 +102,20 @@ sketch_size:
   folds: 5
   repeats: 4
 
+retention_sample:
+  test_every: 5
+  validate_every: 8
+  sizes: {rows: 500, components: [50]}
+  methods:
+    network: {hidden: [128], rate: 1e-3, update_rate: 1e-3, epochs: 15, patience: 2, batch: 128}
+    replay: {buffer: 200, share: [0.2], update_rate: [1e-3]}
+    neighbours: [3, 1]
+    ridge: {features: 1000, gamma: [1, 0.5], penalty: [0.1, 0.01]}
+    appendix: {cells: 32, step: [1, 0.1, 10], epochs: [5, 1]}
+    cells: [65536]
+  plotted_cells: [32, 256, 4096, 65536]
+  replicates: 3
+
 # Your own chain
 # --------------
 

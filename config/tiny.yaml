@@ -77,6 +77,18 @@ sketch_size:
   families: [offset]
   repeats: 2
 
+retention_sample:
+  test_every: 2
+  sizes: {rows: 100, components: [30]}
+  methods:
+    network: {hidden: [16], rate: 3e-3, update_rate: 3e-3, epochs: 3}
+    neighbours: [1]
+    ridge: {features: 100, gamma: [1], penalty: [0.1]}
+    appendix: {step: [1], epochs: [2]}
+    cells: [4096]
+  plotted_cells: [16, 16384]
+  replicates: 2
+
 # Your own chain
 # --------------
 

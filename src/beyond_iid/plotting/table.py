@@ -64,6 +64,11 @@ def plus_minus(values: pd.Series, errors: pd.Series, decimals: int = 2) -> list[
     ]
 
 
+def fixed(values: pd.Series, decimals: int) -> list[str]:
+    """Cells with this many decimals, empty where the value is unknown."""
+    return ["" if pd.isna(value) else f"{value:.{decimals}f}" for value in values]
+
+
 def markdown_text(text: str) -> str:
     """Text that Markdown shows as it is, on one line."""
     return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", " ".join(text.split()))

@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 
 from beyond_iid.retention.phases import Examples
+from beyond_iid.retention.protocol import stored_bytes
 
 _BLOCK = 4096  # examples whose random features are in memory at one time
 
@@ -16,8 +17,8 @@ _BLOCK = 4096  # examples whose random features are in memory at one time
 class Projection:
     """The leading principal components of X, scaled so that its examples have mean square length 1."""
 
-    def __init__(self, X: np.ndarray, components: int) -> None:
-        pca = PCA(min(components, *X.shape), svd_solver="covariance_eigh").fit(X)
+    def __init__(self, X: np.ndarray, components: int, precision: str) -> None:
+        pca = PCA(min(components, *X.shape), svd_solver="covariance_eigh").fit(X.astype(precision))
         self.centre = pca.mean_
         self.directions = pca.components_.T / np.sqrt(pca.explained_variance_.sum())
 
@@ -26,19 +27,21 @@ class Projection:
 
     @property
     def nbytes(self) -> int:
-        return self.centre.nbytes + self.directions.nbytes
+        return stored_bytes(self.centre, self.directions)
 
 
 class NearestNeighbours:
     """Keeps the projection of every example, and lets the nearest ones vote."""
 
-    def __init__(self, n_classes: int, seed: int, *, components: int, neighbours: int) -> None:
-        self.components, self.neighbours = components, neighbours
+    def __init__(
+        self, n_classes: int, seed: int, *, components: int, neighbours: int, precision: str = "float32"
+    ) -> None:
+        self.components, self.neighbours, self.precision = components, neighbours, precision
         self.kept: Examples | None = None
 
     def learn(self, train: Examples, validation: Examples) -> None:
         if self.kept is None:
-            self.project = Projection(train.X, self.components)
+            self.project = Projection(train.X, self.components, self.precision)
         new = Examples(self.project(train.X), train.y)
         self.kept = self.kept + new if self.kept else new
         self.voters = KNeighborsClassifier(min(self.neighbours, len(self.kept)), algorithm="brute")
@@ -49,7 +52,7 @@ class NearestNeighbours:
 
     @property
     def nbytes(self) -> int:
-        return self.project.nbytes + self.kept.nbytes if self.kept else 0
+        return self.project.nbytes + stored_bytes(self.kept.X, self.kept.y) if self.kept else 0
 
 
 class AccumulatedRidge:
@@ -60,10 +63,18 @@ class AccumulatedRidge:
     """
 
     def __init__(
-        self, n_classes: int, seed: int, *, components: int, features: int, gamma: float, penalty: float
+        self,
+        n_classes: int,
+        seed: int,
+        *,
+        components: int,
+        features: int,
+        gamma: float,
+        penalty: float,
+        precision: str = "float32",
     ) -> None:
         self.components, self.gamma, self.penalty = components, gamma, penalty
-        self.rng = np.random.default_rng(seed)
+        self.rng, self.precision = np.random.default_rng(seed), precision
         self.gram, self.moments = np.zeros((features, features)), np.zeros((features, n_classes))
         self.weights: np.ndarray | None = None
 
@@ -83,16 +94,16 @@ class AccumulatedRidge:
         return np.concatenate([(self.features(block) @ self.weights).argmax(axis=1) for block in blocks])
 
     def features(self, X: np.ndarray) -> np.ndarray:
-        """φ of each row, in the precision of X."""
+        """φ of each row."""
         return np.cos(self.project(X) @ self.frequencies + self.shifts) * (2 / len(self.shifts)) ** 0.5
 
     @property
     def nbytes(self) -> int:
         arrays = self.gram, self.moments, self.weights, self.frequencies, self.shifts
-        return self.project.nbytes + sum(array.nbytes for array in arrays if array is not None)
+        return self.project.nbytes + stored_bytes(*(array for array in arrays if array is not None))
 
     def _draw_features(self, X: np.ndarray) -> None:
-        self.project = Projection(X, self.components)
+        self.project = Projection(X, self.components, self.precision)
         shape = self.project.directions.shape[1], len(self.gram)
-        self.frequencies = self.rng.normal(0, np.sqrt(2 * self.gamma), shape).astype(X.dtype)
-        self.shifts = self.rng.uniform(0, 2 * np.pi, len(self.gram)).astype(X.dtype)
+        self.frequencies = self.rng.normal(0, np.sqrt(2 * self.gamma), shape).astype(self.precision)
+        self.shifts = self.rng.uniform(0, 2 * np.pi, len(self.gram)).astype(self.precision)

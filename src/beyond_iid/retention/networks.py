@@ -11,6 +11,9 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from beyond_iid.retention.phases import Examples
+from beyond_iid.retention.protocol import stored_bytes
+
+_PROGRESS = 1e-3  # a smaller fall in validation loss does not put off the stop
 
 
 class NetworkUpdate:
@@ -27,10 +30,11 @@ class NetworkUpdate:
         epochs: int,
         patience: int,
         batch: int,
+        precision: str = "float32",
     ) -> None:
         self.classes = np.arange(n_classes)
         self.update_rate, self.epochs, self.patience, self.batch = update_rate, epochs, patience, batch
-        self.rng = np.random.default_rng(seed)
+        self.rng, self.precision = np.random.default_rng(seed), precision
         self.untrained = MLPClassifier(tuple(hidden), alpha=0.0, learning_rate_init=rate)
         self.network = self.untrained
 
@@ -38,28 +42,39 @@ class NetworkUpdate:
         self._train(self.network, train, validation)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.network.predict(X)
+        return self.network.predict(self._scaled(X))
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.network.coefs_, *self.network.intercepts_))
+        return stored_bytes(self.centre, *self.network.coefs_, *self.network.intercepts_)
 
     def _train(self, start: MLPClassifier, train: Examples, validation: Examples) -> None:
-        """Train a copy of `start`, and keep it as it was at the epoch of least validation loss."""
-        network = copy.deepcopy(start).set_params(
-            batch_size=min(self.batch, len(train)),
-            # An integer here would give every epoch the same order.
-            random_state=np.random.RandomState(self.rng.integers(2**31)),
-        )
-        if start is not self.untrained:
-            network.set_params(learning_rate_init=self.update_rate)
-            del network._optimizer  # scikit-learn reads the rate only when it makes a new one
-        losses: list[float] = []
-        while len(losses) < self.epochs and (not losses or len(losses) - np.argmin(losses) <= self.patience):
-            network.partial_fit(train.X, train.y, classes=self.classes)
-            losses.append(_loss(network, validation))
-            if np.argmin(losses) == len(losses) - 1:
-                self.network = copy.deepcopy(network)
+        """Train a copy of `start`, and keep it as it was at the last epoch that made progress."""
+        network = self._restarted(start, train)
+        X, held = self._scaled(train.X), Examples(self._scaled(validation.X), validation.y)
+        least, idle = np.inf, 0
+        for _ in range(self.epochs):
+            loss = _loss(network.partial_fit(X, train.y, classes=self.classes), held)
+            idle += 1
+            if loss < least - _PROGRESS:
+                self.network, least, idle = copy.deepcopy(network), loss, 0
+            if idle == self.patience:
+                return
+
+    def _restarted(self, start: MLPClassifier, train: Examples) -> MLPClassifier:
+        """A copy with a new optimiser. Training from scratch also fixes the scale of the input."""
+        # An integer for `random_state` would give every epoch the same order.
+        order = np.random.RandomState(self.rng.integers(2**31))
+        network = copy.deepcopy(start).set_params(batch_size=min(self.batch, len(train)), random_state=order)
+        if start is self.untrained:
+            self.centre = train.X.mean(axis=0, dtype=float).astype(self.precision)
+            self.spread = float(np.square(train.X - self.centre).mean(dtype=float)) ** 0.5 or 1.0
+            return network
+        del network._optimizer  # scikit-learn reads the rate only when it makes a new one
+        return network.set_params(learning_rate_init=self.update_rate)
+
+    def _scaled(self, X: np.ndarray) -> np.ndarray:
+        return (X.astype(self.precision) - self.centre) / self.spread
 
 
 class NetworkRetrain(NetworkUpdate):
@@ -73,7 +88,7 @@ class NetworkRetrain(NetworkUpdate):
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + sum(part.nbytes for part in self.kept or ())
+        return super().nbytes + sum(stored_bytes(part.X, part.y) for part in self.kept or ())
 
 
 class NetworkReplay(NetworkUpdate):
@@ -95,7 +110,7 @@ class NetworkReplay(NetworkUpdate):
 
     @property
     def nbytes(self) -> int:
-        return super().nbytes + (self.kept.nbytes + self.tickets.nbytes if self.kept else 0)
+        return super().nbytes + (stored_bytes(self.kept.X, self.kept.y, self.tickets) if self.kept else 0)
 
     def _remember(self, train: Examples) -> None:
         """Every example draws a ticket and the lowest stay, so all that were seen have the same chance."""

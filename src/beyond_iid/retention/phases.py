@@ -28,10 +28,6 @@ class Examples:
     def __add__(self, other: "Examples") -> "Examples":
         return Examples(np.concatenate([self.X, other.X]), np.concatenate([self.y, other.y]))
 
-    @property
-    def nbytes(self) -> int:
-        return self.X.nbytes + self.y.nbytes
-
 
 @dataclass(frozen=True)
 class Phase:

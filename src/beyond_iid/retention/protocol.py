@@ -6,15 +6,17 @@ all phases together. Test examples decide nothing.
 """
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
 from beyond_iid.retention.phases import Examples, Phase
 
-Candidate = TypeVar("Candidate")
+Choice = dict[str, Any]
+
+_ROUNDING = 1e-9
 
 
 class Learner(Protocol):
@@ -65,9 +67,25 @@ def evaluate(learner: Learner, phases: Sequence[Phase]) -> Outcome:
     )
 
 
-def choose(candidates: Iterable[Candidate], run: Callable[[Candidate], Outcome]) -> tuple[Candidate, Outcome]:
-    """The candidate that does best on validation data, and its outcome. A tie goes to the first."""
-    return max(((candidate, run(candidate)) for candidate in candidates), key=lambda pair: pair[1].validation)
+def choose(options: Mapping[str, Sequence[Any]], run: Callable[[Choice], Outcome]) -> tuple[Choice, Outcome]:
+    """A value for each setting, and their outcome.
+
+    It starts from each setting's first value, tries the others one setting at a time, and keeps a change
+    only if it does better on validation data.
+    """
+    chosen = {name: values[0] for name, values in options.items()}
+    best = run(chosen)
+    for name, values in options.items():
+        for value in values[1:]:
+            outcome = run(chosen | {name: value})
+            if outcome.validation > best.validation + _ROUNDING:
+                chosen, best = chosen | {name: value}, outcome
+    return chosen, best
+
+
+def stored_bytes(*arrays: np.ndarray) -> int:
+    """Memory at four bytes a number or fewer, so that working in double precision is not held against one."""
+    return sum(array.size * min(array.itemsize, 4) for array in arrays)
 
 
 def _accuracies(learner: Learner, parts: Sequence[Examples]) -> tuple[float, float]:

@@ -46,7 +46,7 @@ def appendix_sketch(
 
 
 def our_sketch(
-    n_classes: int, seed: int, *, rows: int, cells: int, components: int, rule: str
+    n_classes: int, seed: int, *, rows: int, cells: int, components: int, rule: str = "auto"
 ) -> SketchLearner:
     """SimHash on principal components, and an update that the counters steer."""
     model = SketchClassifier(rows, cells, n_components=components, update_rule=rule, random_state=seed)

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from beyond_iid.plotting.table import Table, plus_minus
+from beyond_iid.plotting.table import Table, fixed, plus_minus
 from beyond_iid.results import Parts
 from beyond_iid.studies.riddle.sketch_size.paper import TABLE_6
 from beyond_iid.studies.riddle.sketch_size.settings import Settings
@@ -22,18 +22,14 @@ NOTE = (
 def tabulate(summary: Parts, settings: Settings) -> Table:
     errors, sizes = (summary[part].merge(TABLE_6, how="left") for part in ("errors", "sizes"))
     best = errors.groupby("family")["mean"].mean().idxmin()
-    rows = {"Error, paper": _cells(sizes.paper_error, 2)}
+    rows = {"Error, paper": fixed(sizes.paper_error, 2)}
     for family, own in errors.groupby("family", sort=False):
         name = f"Error, {FAMILIES[family]}" + (" (best)" if family == best else "")
         rows[name] = plus_minus(own["mean"], own.deviation)
-    rows["Memory in MB, paper"] = _cells(sizes.paper_megabytes, 2)
-    rows["Memory in MB, computed"] = _cells(sizes.megabytes, 3)
+    rows["Memory in MB, paper"] = fixed(sizes.paper_megabytes, 2)
+    rows["Memory in MB, computed"] = fixed(sizes.megabytes, 3)
     headings = [f"R{size.cells} L{size.rows}" for size in settings.sizes]
     shown = pd.DataFrame.from_dict(rows, orient="index", columns=headings).reset_index(names="Sketch")
     data = errors.rename(columns={"mean": "error", "replicates": "splits"})
     kept = ["family", "cells", "rows", "error", "deviation", "splits", "paper_error"]
     return Table(data[[*kept, "megabytes", "paper_megabytes"]], shown, NOTE)
-
-
-def _cells(values: pd.Series, decimals: int) -> list[str]:
-    return ["" if pd.isna(value) else f"{value:.{decimals}f}" for value in values]

@@ -1,0 +1,68 @@
+"""Choosing a method's settings on validation data, then running it on each replicate's seed."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from beyond_iid.estimates import estimate
+from beyond_iid.retention.classical import AccumulatedRidge, NearestNeighbours
+from beyond_iid.retention.networks import NetworkReplay, NetworkRetrain, NetworkUpdate
+from beyond_iid.retention.phases import Phase
+from beyond_iid.retention.protocol import Choice, Learner, Outcome, choose, evaluate
+from beyond_iid.retention.sketches import appendix_sketch, our_sketch
+from beyond_iid.studies.riddle.comparison.settings import Method, Methods, Sizes
+from beyond_iid.studies.tasks import Batch
+
+TIMES = ["fit_seconds", "update_seconds", "predict_seconds"]
+
+_LEARNERS: dict[Method, Callable[..., Learner]] = {
+    "update": NetworkUpdate,
+    "retrain": NetworkRetrain,
+    "appendix": appendix_sketch,
+    "sketch": our_sketch,
+    "replay": NetworkReplay,
+    "neighbours": NearestNeighbours,
+    "ridge": AccumulatedRidge,
+}
+
+
+def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> dict[str, list[Any]]:
+    """The values that each of a method's settings may take."""
+    network = {name: [value] for name, value in methods.network} | {"precision": precision}
+    projected = {"components": sizes.components, "precision": precision}
+    given: dict[Method, dict[str, Any]] = {
+        "update": network,
+        "retrain": network,
+        "appendix": {"rows": sizes.rows} | dict(methods.appendix),
+        "sketch": {"rows": sizes.rows, "cells": methods.cells, "components": sizes.components},
+        "replay": network | dict(methods.replay),
+        "neighbours": projected | {"neighbours": methods.neighbours},
+        "ridge": projected | dict(methods.ridge),
+    }
+    return {name: value if isinstance(value, list) else [value] for name, value in given[method].items()}
+
+
+def run(method: Method, offered: dict[str, list[Any]], phases: Sequence[Phase], batch: Batch) -> pd.DataFrame:
+    """A row for each replicate. The first replicate's seed chooses the settings for them all."""
+    n_classes = 1 + max(int(phase.train.y.max()) for phase in phases)
+
+    def outcome(choice: Choice, replicate: int = 0) -> Outcome:
+        return evaluate(_LEARNERS[method](n_classes, batch.random_state(replicate), **choice), phases)
+
+    chosen, first = choose(offered, outcome)
+    rows = [asdict(outcome(chosen, replicate) if replicate else first) for replicate in batch.replicates]
+    return pd.DataFrame(rows).assign(replicate=batch.replicates, method=method, chosen=json.dumps(chosen))
+
+
+def summarise_runs(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each group: both mean accuracies and their spread, the mean memory, and any median times."""
+    costs = {"megabytes": "mean"} | {time: "median" for time in TIMES if time in runs}
+    summary = runs.groupby(by, sort=False).agg(costs).reset_index()
+    for data in ("original", "update"):
+        spread = {name: f"{data}_{name}" for name in ("deviation", "low", "high")}
+        accuracy = estimate(runs, data, by)[[*by, "mean", *spread]]
+        summary = summary.merge(accuracy.rename(columns={"mean": data} | spread))
+    return summary

@@ -1,0 +1,75 @@
+"""The config blocks of the compared methods. Where a key is a list, validation data chooses from it."""
+
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from beyond_iid.studies.riddle.fields import Cells
+from beyond_iid.studies.settings import Block, Count, Positive, Probability, Sweep
+
+Method = Literal["update", "retrain", "appendix", "sketch", "replay", "neighbours", "ridge"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+class Network(Block):
+    hidden: list[Count] = Field(min_length=1)
+    """Widths of the hidden layers."""
+    rate: Positive
+    """Adam's rate when training from scratch."""
+    update_rate: Positive
+    """Adam's rate in an update."""
+    epochs: Count
+    """The most passes over one phase's data."""
+    patience: Count
+    """Passes without progress on validation data after which training stops."""
+    batch: Count
+    """Examples in a step."""
+
+
+class Replay(Block):
+    buffer: Count
+    """Past examples that are kept."""
+    share: Sweep[Probability]
+    """The buffer's share of the examples in an update."""
+    update_rate: Sweep[Positive]
+    """Adam's rate in an update with replay."""
+
+
+class Ridge(Block):
+    features: Count = Field(le=20_000)
+    """Random Fourier features."""
+    gamma: Sweep[Positive]
+    """γ in the kernel exp(−γ‖x − y‖²), for inputs of mean square length 1."""
+    penalty: Sweep[Positive]
+    """Ridge penalties."""
+
+
+class AppendixSketch(Block):
+    cells: Cells
+    """Cells R in a row."""
+    step: Sweep[Positive]
+    """How far a cell moves for each unit of gradient."""
+    epochs: Sweep[Count]
+    """Passes over each phase's data."""
+
+
+class Methods(Block):
+    network: Network
+    """The network that is updated, retrained, or given a replay buffer."""
+    replay: Replay
+    """The replay buffer."""
+    neighbours: Sweep[Count]
+    """Numbers of nearest neighbours that vote."""
+    ridge: Ridge
+    """Random features with accumulated ridge statistics."""
+    appendix: AppendixSketch
+    """The sketch as the appendix describes it: SimHash and plain SGD."""
+    cells: Sweep[Cells]
+    """Cells R in a row of our sketch."""
+
+
+class Sizes(Block):
+    rows: Count
+    """Rows L of both sketches."""
+    components: Sweep[Count]
+    """Principal components for our sketch, nearest neighbours and random features."""

@@ -1,0 +1,28 @@
+import pandas as pd
+
+from beyond_iid.plotting.table import Table
+from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.comparison.rows import KEPT, MEANING, TABLE_5, shown_columns
+from beyond_iid.studies.riddle.retention_sample.record import COMMAND, with_times
+from beyond_iid.studies.riddle.retention_sample.settings import Settings
+
+SAMPLE = (
+    "The data is reduced: a sample of 5,000 of MNIST's 70,000 images, so the paper's figures get no verdict."
+)
+
+
+def tabulate(summary: Parts, settings: Settings) -> Table:
+    scores = with_times(summary["scores"], settings).merge(TABLE_5, how="left")
+    note = " ".join([SAMPLE, *_about_times(scores.processor), MEANING])
+    return Table(
+        scores[[*KEPT, "chosen"]].assign(extent="reduced"), pd.DataFrame(shown_columns(scores)), note
+    )
+
+
+def _about_times(processors: pd.Series) -> list[str]:
+    recorded = [
+        f"Times are CPU seconds, recorded earlier at these settings on one thread of {name}."
+        for name in processors.dropna().unique()
+    ]
+    missing = f"A time is blank where none was recorded at these settings; to record it, run {COMMAND}."
+    return [*recorded, missing] if processors.isna().any() else recorded
