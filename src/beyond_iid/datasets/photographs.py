@@ -79,7 +79,7 @@ def _decode(files: Files, class_of: Mapping[PurePosixPath, str], classes: Sequen
         raise ValueError("it lacks the training or the test images")
     images = np.empty((len(class_of), side, side, 3), np.uint8)
     for index, name in enumerate(class_of):
-        images[index] = Image.open(io.BytesIO(files[name]), formats=["JPEG"]).convert("RGB")
+        images[index] = np.asarray(Image.open(io.BytesIO(files[name]), formats=["JPEG"]).convert("RGB"))
     return Split(images, np.array([classes.index(label) for label in class_of.values()]))
 
 

@@ -44,6 +44,7 @@ _SIGNALS = [f"{sensor}_{axis}" for sensor in ("body_acc", "body_gyro", "total_ac
 _ACTIVITIES = ("walking", "walking upstairs", "walking downstairs", "sitting", "standing", "lying")
 _TREES = ("spruce or fir", "lodgepole pine", "ponderosa pine", "willow", "aspen", "Douglas fir", "krummholz")
 _OUTCOMES = ("draw", "loss", "win")
+_FEWEST_ROWS = 22  # so that every test set has two
 
 
 def susy(data_folder: Folder = None) -> Dataset:
@@ -53,7 +54,7 @@ def susy(data_folder: Folder = None) -> Dataset:
     """
     with reading(SUSY, data_folder) as path:
         table = _numbers(path)
-        rows = Split(table[:, 1:], _labels(table[:, 0], first=0, count=2))
+        rows = _enough(table[:, 1:], _labels(table[:, 0], first=0, count=2))
     cut = len(rows) - (500_000 if len(rows) == 5_000_000 else len(rows) // 11)
     gap = shortfall(rows=(len(rows), 5_000_000), features=(rows.features.shape[1], 18))
     return Dataset("susy", rows.take(slice(cut)), rows.take(slice(cut, None)), ("background", "signal"), gap)
@@ -72,7 +73,7 @@ def covtype(data_folder: Folder = None) -> Dataset:
     """Forest cover types (Blackard, 1998), with a fixed random fifth as the test set."""
     with reading(COVTYPE, data_folder) as path:
         table = _numbers(path)
-        rows = Split(table[:, :-1], _labels(table[:, -1], first=1, count=len(_TREES)))
+        rows = _enough(table[:, :-1], _labels(table[:, -1], first=1, count=len(_TREES)))
     gap = shortfall(rows=(len(rows), 581_012), features=(rows.features.shape[1], 54))
     return Dataset("covtype", *_hold_out_a_fifth(rows), _TREES, gap)
 
@@ -89,7 +90,8 @@ def connect4(data_folder: Folder = None) -> Dataset:
             or not np.isin(table[:, -1], _OUTCOMES).all()
         ):
             raise ValueError("a row should be 42 of b, o and x, then draw, loss or win")
-    rows = Split(squares.reshape(len(table), -1).astype(np.uint8), np.searchsorted(_OUTCOMES, table[:, -1]))
+        labels = np.searchsorted(_OUTCOMES, table[:, -1])
+        rows = _enough(squares.reshape(len(table), -1).astype(np.uint8), labels)
     gap = shortfall(rows=(len(rows), 67_557)) or alteration(_CONNECT4_CONTENTS, data)
     return Dataset("connect4", *_hold_out_a_fifth(rows), _OUTCOMES, gap)
 
@@ -118,6 +120,12 @@ def _labels(column: np.ndarray, first: int, count: int) -> np.ndarray:
     if not np.isin(column, range(first, first + count)).all():
         raise ValueError(f"its labels should be whole numbers from {first} to {first + count - 1}")
     return column.astype(np.int64) - first
+
+
+def _enough(features: np.ndarray, labels: np.ndarray) -> Split:
+    if len(labels) < _FEWEST_ROWS or not features.size:
+        raise ValueError(f"it should have at least {_FEWEST_ROWS} rows, each with features and a label")
+    return Split(features, labels)
 
 
 def _hold_out_a_fifth(rows: Split) -> tuple[Split, Split]:

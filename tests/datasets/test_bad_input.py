@@ -1,0 +1,124 @@
+"""Missing, wrong and cut-off files: one message that names the file and the way out, and nothing kept."""
+
+import gzip
+import io
+import tarfile
+
+import numpy as np
+import pytest
+import stand_ins
+
+from beyond_iid import datasets
+from beyond_iid.datasets import DataError
+
+
+def refusal(folder, data_folder=None):
+    with pytest.raises(DataError) as caught:
+        getattr(datasets, "etth1" if folder == "ett" else folder)(data_folder)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def test_a_download_is_made_once_and_again_if_its_copy_is_damaged(upstream):
+    upstream.files = stand_ins.etth1()
+    first = datasets.etth1()
+    datasets.etth1()
+    assert upstream.requests == 1
+    (upstream.cache / "data/ett/ETTh1.csv").write_bytes(upstream.files["ETTh1.csv"][:500])
+    assert np.array_equal(datasets.etth1().target, first.target)
+    assert upstream.requests == 2
+
+
+def test_a_download_is_retried(upstream):
+    upstream.files, upstream.faults = stand_ins.etth1(), ["cut", "altered"]
+    assert len(datasets.etth1().target) == stand_ins.HOURS
+    assert upstream.cached() == ["ETTh1.csv"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("cut", "cut off"), ("altered", "checksum sha256:"), ("cut without a length", "checksum sha256:")],
+)
+def test_a_bad_download_is_not_kept(upstream, fault, cause):
+    upstream.files, upstream.faults = stand_ins.etth1(), [fault] * 3
+    message = refusal("ett")
+    assert cause in message and "FOLDER/ett/ETTh1.csv and set data_folder=FOLDER" in message
+    assert upstream.cached() == []
+
+
+def test_a_cut_download_with_no_checksum_is_caught_on_reading(upstream):
+    upstream.files, upstream.faults = stand_ins.susy(), ["cut without a length"]
+    assert "SUSY.csv.gz is cut off" in refusal("susy")
+
+
+def test_a_file_that_upstream_lacks(upstream):
+    assert "the server answered 404" in refusal("covtype")
+
+
+def test_no_network(upstream):
+    upstream.stop()
+    message = refusal("news20")
+    assert "20news-bydate.tar.gz" in message and "no connection" in message and "data_folder" in message
+
+
+@pytest.mark.parametrize("folder", stand_ins.FOLDERS)
+def test_a_data_folder_that_lacks_the_file_downloads_nothing(upstream, tmp_path, folder):
+    message = refusal(folder, tmp_path)
+    assert str(tmp_path / folder) in message and "is missing. Save http" in message
+    assert upstream.requests == 0
+
+
+@pytest.mark.parametrize("folder", stand_ins.FOLDERS)
+def test_a_cut_or_foreign_file_is_refused(tmp_path, folder):
+    files = stand_ins.FOLDERS[folder]()
+    name, data = next(iter(files.items()))
+    cuts = [b"", data[:3], data[: len(data) // 2].rstrip(), data[:-5]]
+    for damaged in [*cuts, b"<html>\n", gzip.compress(b"1\n"), gzip.compress(b""), stand_ins.zipped({})]:
+        stand_ins.write_files(tmp_path / folder, files | {name: damaged})
+        message = refusal(folder, tmp_path)
+        assert name in message and "fetch it again from http" in message
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "contents", "cause"),
+    [
+        ("susy", "SUSY.csv.gz", b"0,1\n1,\n", "row 2 lacks"),
+        ("susy", "SUSY.csv.gz", b"2,1\n", "from 0 to 1"),
+        ("covtype", "covtype.data.gz", b"5,8\n", "from 1 to 7"),
+        ("connect4", "connect-4.data.gz", b"b," * 42 + b"wi", "then draw, loss or win"),
+        ("mnist", "train-images-idx3-ubyte.gz", stand_ins.idx(np.zeros((2, 28, 28)))[:-784], "header"),
+        ("mnist", "train-labels-idx1-ubyte.gz", stand_ins.idx(np.arange(11)), "label 10"),
+        ("mnist", "train-labels-idx1-ubyte.gz", stand_ins.idx(np.arange(3)), "differ in number"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_wrong_contents_are_named(tmp_path, folder, name, contents, cause):
+    stand_ins.write_files(tmp_path / folder, (stand_ins.digits() if folder == "mnist" else {}))
+    (tmp_path / folder / name).write_bytes(gzip.compress(contents))
+    assert cause in refusal(folder, tmp_path)
+
+
+def test_a_tar_writes_nothing_and_follows_no_link(tmp_path, monkeypatch):
+    (tmp_path / "private").write_bytes(b"\n\nprivate")
+    posts = ["20news-bydate-train/a/1", "20news-bydate-test/a/1", "../escaped", f"{tmp_path}/escaped"]
+    link = tarfile.TarInfo("20news-bydate-train/a/2")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "private")
+    (folder := tmp_path / "data/news20").mkdir(parents=True)
+    with tarfile.open(folder / "20news-bydate.tar.gz", "w:gz") as archive:
+        archive.addfile(link)
+        for name in posts:
+            archive.addfile(tarfile.TarInfo(name), io.BytesIO())
+    monkeypatch.chdir(folder)
+    before = set(tmp_path.rglob("*"))
+    assert list(datasets.news20(folder.parent).train.features) == [""]
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_zip_writes_nothing(tmp_path, monkeypatch):
+    strays = {"../escaped": b"", f"{tmp_path}/escaped": b"", "../../hour.csv": b"cnt\n"}
+    folder = tmp_path / "data/bike_sharing"
+    stand_ins.write_files(folder, {"bike+sharing+dataset.zip": stand_ins.zipped(strays)})
+    monkeypatch.chdir(folder)
+    before = set(tmp_path.rglob("*"))
+    assert "not the bike_sharing data" in refusal("bike_sharing", folder.parent)
+    assert set(tmp_path.rglob("*")) == before
