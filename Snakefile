@@ -28,6 +28,7 @@ rule all:
 
 
 include: "workflow/rules/embed.smk"
+include: "workflow/rules/baselines.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/exhibits.smk"
 include: "workflow/rules/claims.smk"

@@ -125,6 +125,76 @@ retention_sample:
 # Real data: expressiveness
 # -------------------------
 
+expressiveness:
+  learning_rate: 1e-4
+  datasets:
+    susy:
+      cells: 16
+      rows: 6000
+      variants: [{hash: simhash}]
+      most_examples: 1e5
+      baselines:
+        nn1: {architecture: 300-300-300, batch_size: 128, most_epochs: 100}
+        nn2: {architecture: 300-300-300-300-300, batch_size: 128, most_epochs: 100}
+        patience: 10
+        most_rounds: 500
+    har:
+      cells: 32
+      rows: 1500
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 300-300-300, batch_size: 64, most_epochs: 100}
+        nn2: {architecture: LSTM-2Layer-32, batch_size: 32, most_epochs: 100}
+        patience: 15
+        most_rounds: 80
+    covtype:
+      cells: 128
+      rows: 1500
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 500-500, batch_size: 128, most_epochs: 60}
+        nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 60}
+        patience: 5
+        most_rounds: 500
+    connect4:
+      cells: 16
+      rows: 4000
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 500-500, batch_size: 128, most_epochs: 60}
+        nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 60}
+        patience: 5
+        most_rounds: 200
+    mnist:
+      cells: 16
+      rows: 2000
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 500-500-500, batch_size: 128, most_epochs: 40}
+        nn2: {architecture: Conv2d-Conv2d-9216-128, batch_size: 32, most_epochs: 6}
+        patience: 5
+        most_rounds: 150
+        components: 40
+    fashion_mnist:
+      cells: 32
+      rows: 1500
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 500-500, batch_size: 128, most_epochs: 40}
+        nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 40}
+        patience: 5
+        most_rounds: 150
+        components: 40
+    boston:
+      cells: 32
+      rows: 4000
+      variants: [{hash: simhash}]
+      baselines:
+        nn1: {architecture: 500-500, batch_size: 32, most_epochs: 500}
+        nn2: {architecture: 500-500-500, batch_size: 32, most_epochs: 500}
+        patience: 50
+        most_rounds: 500
+
 # Real data: time series
 # ----------------------
 

@@ -98,6 +98,20 @@ retention_sample:
 # Real data: expressiveness
 # -------------------------
 
+expressiveness:
+  learning_rate: 1e-3
+  datasets:
+    susy: &small_row
+      rows: 100
+      variants: [{hash: simhash}, {hash: axis}]
+      baselines: {nn1: {most_epochs: 2}, nn2: {most_epochs: 2}, most_rounds: 3}
+    har: *small_row
+    covtype: *small_row
+    connect4: *small_row
+    mnist: *small_row
+    fashion_mnist: *small_row
+    boston: *small_row
+
 # Real data: time series
 # ----------------------
 

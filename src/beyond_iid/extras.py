@@ -1,6 +1,7 @@
-"""The optional packages, and the one message for their absence."""
+"""The optional packages: the one message for their absence, and how torch is run."""
 
 from importlib.util import find_spec
+from typing import Any
 
 INSTALL_DEEP = './run pip install -e ".[deep]"'
 
@@ -10,3 +11,14 @@ def require_deep(purpose: str, *packages: str) -> None:
     missing = [package for package in packages if find_spec(package) is None]
     if missing:
         raise ValueError(f"{purpose} needs {' and '.join(missing)}. Install the extra with: {INSTALL_DEEP}")
+
+
+def mixed_precision() -> Any:
+    """A context in which torch multiplies matrices in bfloat16, if the processor has instructions for it.
+
+    That is about twice as fast there. Elsewhere it would be slower, and float32 stays.
+    """
+    import torch
+
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older versions of torch cannot tell
+    return torch.autocast("cpu", torch.bfloat16, enabled=bool(capabilities.get("avx512_bf16")))

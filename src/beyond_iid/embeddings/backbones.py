@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.extras import require_deep
+from beyond_iid.extras import mixed_precision, require_deep
 
 Encoder = Callable[[np.ndarray], np.ndarray]
 
@@ -79,13 +79,6 @@ def _text_encoder(model: Any, backbone: str, tokens: int) -> Encoder:
 def _in_batches(encode: Encoder, items: np.ndarray) -> np.ndarray:
     import torch
 
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16()):
+    with torch.inference_mode(), mixed_precision():
         batches = [encode(items[first : first + _BATCH]) for first in range(0, len(items), _BATCH)]
     return np.concatenate(batches)
-
-
-def has_fast_bfloat16() -> bool:
-    """Whether the processor multiplies matrices in bfloat16, which is then several times faster."""
-    import torch
-
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))

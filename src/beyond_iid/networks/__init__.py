@@ -1,0 +1,1 @@
+"""The neural networks of the RIDDLE appendix's Table 8, and their training. They need torch."""

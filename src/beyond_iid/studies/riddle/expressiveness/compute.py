@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import beyond_iid.expressiveness.baselines  # noqa: F401  (so that the table's code hash covers them)
+from beyond_iid.expressiveness.metrics import merit
+from beyond_iid.expressiveness.problems import Problem, flat, load_problem
+from beyond_iid.results import Parts, read_result
+from beyond_iid.sketch.classifier import SketchClassifier
+from beyond_iid.sketch.regressor import SketchRegressor
+from beyond_iid.studies.riddle.expressiveness.settings import Name, Row, Settings, Variant, baselines_file
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+Sketch = SketchClassifier | SketchRegressor
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    for dataset in settings.datasets:
+        yield Task(sketches, dataset=dataset)
+        yield Task(baselines, dataset=dataset)
+
+
+def sketches(settings: Settings, batch: Batch, dataset: Name) -> Rows:
+    row = settings.datasets[dataset]
+    problem = load_problem(dataset, batch.data_folder, row.most_examples)
+    return pd.DataFrame([_measure(problem, row, variant, batch.random_state()) for variant in row.variants])
+
+
+def baselines(settings: Settings, batch: Batch, dataset: Name) -> Rows:
+    """What the rule `baselines` measured."""
+    return read_result(baselines_file(dataset))[0]["baselines"]
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    """One table of models. Validation data picks the `chosen` sketch, and the `best_of_hash`."""
+    tried = parts["sketches"]
+    merits = pd.Series(map(merit, tried.metric, tried.validation_score), tried.index)
+    tried = tried.assign(
+        chosen=tried.index.isin(merits.groupby(tried.dataset).idxmax()),
+        best_of_hash=tried.index.isin(merits.groupby([tried.dataset, tried.kind]).idxmax()),
+    )
+    models = pd.concat([tried, parts["baselines"].assign(chosen=False, best_of_hash=False)])
+    order = {dataset: place for place, dataset in enumerate(settings.datasets)}
+    models = models.sort_values("dataset", key=lambda names: names.map(order), kind="stable")
+    return {"models": models.reset_index(drop=True)}
+
+
+def _measure(problem: Problem, row: Row, variant: Variant, seed: int) -> dict[str, object]:
+    kind = SketchClassifier if problem.data.classes else SketchRegressor
+    model = kind(row.rows, row.cells, **variant.model_dump(exclude_none=True), random_state=seed)
+    X, y = flat(problem.train.features), problem.train.labels
+    _outputs(model.fit(X[:100], y[:100]), X[:100])  # loads the kernels before the clock starts
+    return {
+        "method": "sketch",
+        "model": f"R{row.cells} L{row.rows}",
+        "kind": variant.hash,
+        **problem.measure(partial(model.fit, X, y), partial(_outputs, model)),
+        "parameters": model.n_parameters_,
+        "bytes": model.model_bytes_,
+        "passes": variant.epochs or np.nan,
+        "cut_short": False,
+    }
+
+
+def _outputs(model: Sketch, X: np.ndarray) -> np.ndarray:
+    return model.predict_proba(flat(X)) if isinstance(model, SketchClassifier) else model.predict(flat(X))

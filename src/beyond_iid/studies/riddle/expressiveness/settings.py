@@ -1,0 +1,91 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from beyond_iid.networks.architectures import kind_of
+from beyond_iid.studies.riddle.fields import Cells
+from beyond_iid.studies.settings import Block, Count, Maybe, Positive, StudySettings, Sweep
+
+Name = Literal["susy", "har", "covtype", "connect4", "mnist", "fashion_mnist", "boston"]
+
+_IMAGES = ["mnist", "fashion_mnist"]
+_ONLY_FOR = {"convolutional": _IMAGES, "window": _IMAGES, "recurrent": ["har", *_IMAGES]}
+
+
+class NetworkSettings(Block):
+    architecture: Annotated[str, BeforeValidator(str)]
+    """As Table 8 names it: 300-300-300, LSTM-2Layer-32 or Conv2d-Conv2d-9216-128."""
+    batch_size: Count
+    """Examples in a step."""
+    most_epochs: Count
+    """Epochs after which training ends, even if it is still improving."""
+
+    @field_validator("architecture")
+    @classmethod
+    def _known(cls, architecture: str) -> str:
+        kind_of(architecture)
+        return architecture
+
+
+class Baselines(Block):
+    nn1: NetworkSettings
+    """Table 8's NN1."""
+    nn2: NetworkSettings
+    """Table 8's NN2."""
+    patience: Count
+    """Epochs without a better validation score that stop a network."""
+    most_rounds: Count
+    """Rounds after which boosting ends, even if it is still improving."""
+    components: Maybe[Count] = None
+    """Principal components that boosting sees; null gives it the features themselves."""
+
+
+class Variant(Block):
+    hash: Literal["simhash", "l2", "axis", "window"]
+    """The family of hash functions."""
+    step: Maybe[Positive] = None
+    """SGD's step; null leaves it to the sketch."""
+    epochs: Maybe[Count] = None
+    """Passes over the data; null leaves them to the sketch."""
+
+
+class Row(Block):
+    cells: Cells
+    """Cells R in a row of the sketch."""
+    rows: Count
+    """Rows L of the sketch."""
+    variants: Sweep[Variant]
+    """Sketches of this size to train. The validation set chooses among them."""
+    baselines: Baselines
+    """What the sketch is compared with."""
+    most_examples: Maybe[Annotated[Count, Field(ge=100)]] = None
+    """Training and validation examples for every method; null takes all."""
+
+
+class Settings(StudySettings):
+    learning_rate: Positive
+    """Adam's learning rate, for every network."""
+    datasets: dict[Name, Row] = Field(min_length=1)
+    """The models on each data set, which is a row that can be rebuilt alone."""
+
+    @model_validator(mode="after")
+    def _models_suit_their_data(self) -> Self:
+        for name, row in self.datasets.items():
+            networks = [kind_of(network.architecture) for network in (row.baselines.nn1, row.baselines.nn2)]
+            for kind in [*networks, *(variant.hash for variant in row.variants)]:
+                if name not in _ONLY_FOR.get(kind, [name]):
+                    raise ValueError(f"a {kind} model suits only {', '.join(_ONLY_FOR[kind])}, not {name}")
+        return self
+
+    def rows(self) -> dict[str, Self]:
+        return {
+            name: self.model_copy(update={"datasets": {name: own}}) for name, own in self.datasets.items()
+        }
+
+    def inputs(self) -> list[str]:
+        return [baselines_file(name) for name in self.datasets]
+
+
+def baselines_file(dataset: str) -> str:
+    """Where the rule `baselines` leaves its measurements on a data set."""
+    return f"results/expressiveness/baselines/{dataset}.parquet"
