@@ -4,17 +4,21 @@ import argparse
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from beyond_iid.streams.recording import Recording
+    from beyond_iid.tables.records import Regression
 
 _MARKS = {"point": ".", "comma": ","}
 _SLOW_TO_READ = 2 * 10**7  # bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "NAME"}
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV or TSV, gzipped or not, or Parquet; oldest row first")
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", required=True, metavar="NAME", help="the column to predict")
     add("--features", **several, help="the columns to predict it from (default: all but dates and counters)")
     add("--exclude", **several, help="columns to leave out")
     add("--seed", type=int, default=0, help="for the shuffles and for replay's draws (default: 0)")
@@ -22,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", type=Path, metavar="FILE", help="draw risk against step size, as .png, .pdf or .svg")
     add = parser.add_argument_group("where the file leaves doubt").add_argument
     add("--categories", **several, help="columns whose numbers stand for categories")
-    add("--missing", **several | {"metavar": "VALUE"}, help="more spellings of a missing value, such as -999")
+    add("--missing", **several, help="more spellings of a missing value, such as -999")
     add("--decimal", choices=_MARKS, help="the decimal mark")
     add("--encoding", metavar="NAME", help="the text encoding, such as cp1251")
     add("--keep-order", action="store_true", help="take the rows as they are, whatever their dates say")
@@ -45,16 +49,21 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read(arguments: argparse.Namespace) -> tuple[Any, Any]:
+def _read(arguments: argparse.Namespace) -> tuple["Regression", "Recording"]:
     from dataclasses import fields
 
+    import pyarrow as pa
+
     from beyond_iid.streams.recording import Recording
-    from beyond_iid.tables.regression import Choices, read_regression
+    from beyond_iid.tables.records import Choices
+    from beyond_iid.tables.regression import read_regression
 
     if arguments.file.is_file() and (size := arguments.file.stat().st_size) > _SLOW_TO_READ:
         print(f"reading {size / 1e6:,.0f} MB", file=sys.stderr)
     given = {field.name: getattr(arguments, field.name) for field in fields(Choices)}
-    table = read_regression(arguments.file, Choices(**given | {"decimal": _MARKS.get(arguments.decimal)}))
+    given["decimal"] = _MARKS.get(arguments.decimal)
+    table = read_regression(arguments.file, Choices(**given))
+    pa.default_memory_pool().release_unused()  # the cells as text, which outweigh the numbers
     try:
         return table, Recording(table.features, table.response)
     except ValueError as error:

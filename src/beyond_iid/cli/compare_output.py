@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from textwrap import fill, wrap
 from typing import Any
@@ -12,7 +12,7 @@ from beyond_iid.streams.autocorrelation import RELIABLE_SPANS
 from beyond_iid.streams.comparison import Comparison
 from beyond_iid.streams.names import PLAIN, SHUFFLED, SIZE_NAMES, ratio_text, setting_text
 from beyond_iid.streams.profile import Profile
-from beyond_iid.tables.regression import Regression
+from beyond_iid.tables.records import Regression
 
 JSON_FORMAT = 1
 
@@ -81,17 +81,17 @@ def save_plot(table: Regression, comparison: Comparison, path: Path) -> None:
 
 
 def _about_the_table(table: Regression) -> Iterator[tuple[str, str]]:
-    gaps = _listed(f"{name} in {rows:,}" for name, rows in table.missing)
+    gaps = ", ".join(f"{name} in {rows:,}" for name, rows in table.missing)
     dropped = f"{table.dropped:,} dropped" + (f" for missing values ({gaps})" if gaps else "")
     yield "Target", table.target
     yield "Rows", f"{len(table.response):,} used, {dropped}"
     yield (
         "Order",
-        f"checked by {_listed(table.ordered_by)}" if table.ordered_by else "as in the file, unchecked",
+        f"checked by {', '.join(table.ordered_by)}" if table.ordered_by else "as in the file, unchecked",
     )
-    yield "Used", _listed(table.used)
-    yield "Encoded", _listed(f"{name} ({len(levels)} categories)" for name, levels in table.encoded)
-    yield "Left out", _listed(f"{name} ({reason})" for name, reason in table.left_out)
+    yield "Used", ", ".join(table.used)
+    yield "Encoded", ", ".join(f"{name} ({len(levels)} categories)" for name, levels in table.encoded)
+    yield "Left out", ", ".join(f"{name} ({reason})" for name, reason in table.left_out)
 
 
 def _notes(table: Regression, profile: Profile) -> Iterator[str]:
@@ -145,10 +145,6 @@ def _setting(row: Any) -> dict[str, Any]:
 
 def _number(value: float) -> float | None:
     return float(f"{value:.6g}") if math.isfinite(value) else None
-
-
-def _listed(items: Iterable[str]) -> str:
-    return ", ".join(items)
 
 
 def _labelled(label: str, text: str) -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from beyond_iid.tables.cells import fold, tidy
 from beyond_iid.tables.columns import Column
@@ -30,7 +32,8 @@ def categories(column: Column, rows: np.ndarray, most: int) -> Categories | None
     Spellings that differ in letter case, spaces or a final full stop are one level. A missing value is a
     level of its own, since "None" and "NA" are also ordinary names of categories.
     """
-    values = column.numbers[rows] if column.numbers is not None else column.text.take(rows).to_pandas()
+    cells = column.text if column.numbers is None else pa.array(column.numbers)
+    values = pc.take(cells, rows).to_pandas()
     codes, uniques = pd.factorize(values, use_na_sentinel=False)
     if len(uniques) > 10 * most:
         return None

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from beyond_iid.tables.cells import fold, without_missing
 from beyond_iid.tables.dates import (
@@ -73,7 +74,7 @@ def _under_mark(
     sheet: Sheet, index: int, written: Numerals, mark: str | None, missing: Sequence[str]
 ) -> Column:
     """A column that does not show its own decimal mark, under the one that the others show, if any."""
-    ambiguous = written.ambiguous if mark is None else []
+    ambiguous = written.ambiguous if mark is None else np.empty(0, int)
     if len(ambiguous) and sheet.separator in (",", None):
         ambiguous = np.intersect1d(ambiguous, np.flatnonzero(written.holding(",")))
     if len(ambiguous):
@@ -90,9 +91,17 @@ def _under_mark(
 def _worded(cells: pa.ChunkedArray) -> Column:
     if cells.null_count == len(cells):
         return Column(Kind.EMPTY)
+    if (truths := _truth_values(cells)) is not None:
+        return Column(Kind.NUMBERS, truths)
     if looks_like_dates(cells):
         return Column(Kind.DATE, text=cells, times=readings(cells))
     return Column(Kind.TIME_OF_DAY if looks_like_times_of_day(cells) else Kind.TEXT, text=cells)
+
+
+def _truth_values(cells: pa.ChunkedArray) -> np.ndarray | None:
+    """0 for false and 1 for true, as in a Parquet file, if the cells hold nothing else."""
+    codes = pc.index_in(pc.utf8_lower(cells), pa.array(["false", "true"]))
+    return codes.cast(pa.float64()).to_numpy() if codes.null_count == cells.null_count else None
 
 
 def _typed(name: str, cells: pa.ChunkedArray, missing: Sequence[str]) -> Column:
@@ -119,7 +128,7 @@ def _numeric(name: str, numbers: np.ndarray, missing: Sequence[str]) -> Column:
     if len(present) > 2 and date_part(name, present):
         return Column(Kind.DATE_PART, numbers)
     if len(present) > 2 and _counts_rows(name, present):
-        return Column(Kind.COUNTER, numbers, times=[numbers])
+        return Column(Kind.COUNTER, numbers, times=[] if (present % 1).any() else [numbers])
     return Column(Kind.NUMBERS, numbers)
 
 

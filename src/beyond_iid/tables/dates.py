@@ -28,7 +28,8 @@ _DATE = (
     rf"(?i)^([a-z]{{3,9}},? )?(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{8}}[t ]\d\d"
     rf"|\d{{4}}[-/](\d\d|q\d)$|\d\d?/\d{{4}}$|(\d\d?[-. /]*)?{_MONTH}[-, /]+\d)"
 )
-_TIME_OF_DAY = r"(?i)^\d\d?[:.]\d\d([:.]\d\d([.,]\d+)?)?( ?[ap]m)?$"
+_TIME_OF_DAY = r"(?i)^(?P<h>\d\d?)[:.](?P<m>\d\d)(?:[:.](?P<s>\d\d)(?:[.,]\d+)?)?(?: ?(?P<half>[ap])m)?$"
+_CLOCK_NAME = re.compile(r"(local|utc)?_?(time|hour|(uhr)?zeit|heure|hora|ora)(_?of_?day|\W.*)?|t")
 _DATE_NAME = re.compile(r"date|dte|time|stamp|epoch|unix|datum|zeit|fecha|day$|^(ts?|ds|dt)$")
 # Spreadsheet serials from 1927 to 2119, yyyymmdd with its hour and minute, and Unix time in s, ms, µs, ns.
 _DATE_RANGES = [(1e4, 8e4)] + [(19e6 * 100**k, 22e6 * 100**k) for k in range(4)]
@@ -53,6 +54,23 @@ def date_part(name: str, values: np.ndarray) -> str | None:
     return None
 
 
+def time_of_day(name: str, values: np.ndarray | pa.ChunkedArray) -> np.ndarray | None:
+    """The time since midnight, in a complete column named for it: whole hours, or text like 9:30 pm."""
+    if isinstance(values, np.ndarray):
+        return values.astype("timedelta64[h]") if date_part(name, values) == "hour" else None
+    if not _CLOCK_NAME.fullmatch(fold(name)):
+        return None
+    parts = pc.extract_regex(values, _TIME_OF_DAY).combine_chunks()
+    if parts.null_count:
+        return None
+    hour, minute, second = (
+        pc.utf8_lpad(parts.field(at), 1, "0").cast(pa.int64()).to_numpy() for at in range(3)
+    )
+    half = pc.utf8_lower(parts.field("half")).to_numpy(zero_copy_only=False)
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
+    return (3600 * hour + 60 * minute + second).astype("timedelta64[s]")
+
+
 def are_numeric_dates(name: str, values: np.ndarray) -> bool:
     """Whether a column named like a date holds a spreadsheet's day numbers, Unix time or a rising time."""
     if not _DATE_NAME.search(fold(name)):
@@ -60,7 +78,7 @@ def are_numeric_dates(name: str, values: np.ndarray) -> bool:
     changes = np.diff(values)
     one_way = max(np.mean(changes >= 0), np.mean(changes <= 0)) > 0.99
     if any(low <= values.min() and values.max() <= high for low, high in _DATE_RANGES):
-        return one_way or bool(re.search(r"date|dte|stamp|datum|fecha", fold(name)))
+        return bool(one_way or re.search(r"date|dte|stamp|datum|fecha", fold(name)))
     return fold(name) in ("t", "time", "time(s)", "time[s]", "timestamp", "date") and bool(
         (changes >= 0).all()
     )

@@ -27,13 +27,15 @@ _OTHER_FORMATS = {
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     b"\x93NUMPY": "a NumPy array",
     b"%PDF": "a PDF",
+    **dict.fromkeys([b'{"', b'[{"', b"{\n", b"[\n"], "JSON"),
+    **dict.fromkeys([b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html", b"<table"], "HTML or XML"),
 }
 _WINDOWS_ENCODINGS = [*(f"cp{page}" for page in range(1250, 1258)), "cp932", "gb18030", "cp949", "cp950"]
 
 
 def require_size(size: int) -> None:
     """Refuse a table of `size` bytes if it is past the limit, which is lower on a small machine."""
-    limit = min(LARGEST_TABLE, psutil.virtual_memory().total // 4)
+    limit = min(LARGEST_TABLE, psutil.virtual_memory().total // 8)
     if size > limit:
         raise ValueError(f"the table is past the limit of {limit / 1e9:.2g} GB uncompressed; use part of it")
 

@@ -13,6 +13,7 @@ from beyond_iid.tables.sheet import Sheet, column_names
 
 _BLOCK = 2**22
 _FOOTER = 30  # lines at the end that may be remarks or totals
+_SPACE_BEFORE_QUOTE = re.compile(rb'([,;]) +"')  # which would make the quote part of the cell
 _TOTALS = re.compile(
     r"(?i)\W*((grand |sub)?totals?|sum|summe|gesamt|totale?|totaal|average|mean|итого|合计|合計)\W*"
 )
@@ -20,6 +21,8 @@ _TOTALS = re.compile(
 
 def read_delimited(text: bytes, known_name: str) -> Sheet:
     """Read UTF-8 text with Unix line ends. `known_name` is one that the header should hold."""
+    if _SPACE_BEFORE_QUOTE.search(text, endpos=_BLOCK):
+        text = _SPACE_BEFORE_QUOTE.sub(rb'\1"', text)
     layout = find_layout(text, known_name)
     columns, misfits = _parse(text, layout)
     lines, misfit_lines = _line_numbers(text, layout, columns, misfits)

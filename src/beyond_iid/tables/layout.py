@@ -93,9 +93,8 @@ class _Reading:
     def _names_known(self, cells: list[str]) -> bool:
         filled = [cell for cell in cells if cell.strip()]
         names = filled if _numbers_its_columns(cells) else filter(is_word, filled)
-        return len(filled) >= self.width / 2 and any(
-            fold(name).strip('"') == self.known_name for name in names
-        )
+        spellings = {self.known_name, f"#{self.known_name}"}
+        return len(filled) >= self.width / 2 and any(fold(name).strip('"') in spellings for name in names)
 
     def _stands_out(self, cells: list[str]) -> bool:
         """Whether these cells hold more words than a usual row does."""

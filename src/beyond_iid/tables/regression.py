@@ -1,8 +1,6 @@
 """From a user's file to the features and response of a regression, with an account of every choice."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -14,45 +12,13 @@ from beyond_iid.tables.cells import fold, quoted
 from beyond_iid.tables.columns import Kind, examine
 from beyond_iid.tables.formats import read_sheet
 from beyond_iid.tables.order import ordered_by
+from beyond_iid.tables.records import Choices, Regression
 from beyond_iid.tables.sheet import Sheet
 
 MOST_LEVELS = 60
 MOST_FEATURES = 1000
 
 _CODES_FOR_MISSING = (-99, -200, -999, -9999, -99999, -999.9, -9999.9, 9999, 99999, 999.9, 9999.9)
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user says about the table. Only the target is needed."""
-
-    target: str
-    features: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    categories: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    decimal: str | None = None
-    encoding: str | None = None
-    keep_order: bool = False
-
-
-@dataclass(frozen=True)
-class Regression:
-    """The complete rows. The columns of `features` are those `used`, then the indicators of `encoded`."""
-
-    features: np.ndarray
-    response: np.ndarray
-    target: str
-    used: list[str]
-    encoded: list[tuple[str, list[str]]]  # with its levels
-    left_out: list[tuple[str, str]]  # with the reason
-    dropped: int
-    missing: list[tuple[str, int]]  # the columns that cost rows
-    ordered_by: list[str]
-    notes: list[str]
-
-    def feature_names(self) -> list[str]:
-        return self.used + [f"{name} = {level}" for name, levels in self.encoded for level in levels[1:]]
 
 
 def read_regression(path: str | os.PathLike[str], choices: Choices) -> Regression:
@@ -62,6 +28,22 @@ def read_regression(path: str | os.PathLike[str], choices: Choices) -> Regressio
         return _Selection(sheet, choices).regression()
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _complete_rows(gaps: list[np.ndarray], missing: list[tuple[str, int]]) -> np.ndarray:
+    rows = np.flatnonzero(~np.logical_or.reduce(gaps))
+    if len(rows) < 2:
+        causes = "".join(f"; {quoted(name)} is missing in {count}" for name, count in missing[:5])
+        raise ValueError(f"too few rows: {len(rows)} of {len(gaps[0])} can be used{causes}")
+    return rows
+
+
+def _ends_in_its_total(values: np.ndarray) -> bool:
+    """Whether the last value is the sum of the others, and too large for that to be chance."""
+    last = values[-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        stands_out = np.count_nonzero(values) > 20 and abs(last) > 3 * np.abs(values[:-1]).max()
+        return bool(stands_out and np.isclose(last, values[:-1].sum(), rtol=1e-6, atol=0))
 
 
 class _Selection:
@@ -88,7 +70,8 @@ class _Selection:
         numbers = {index: self._numbers(index) for index in [self.target, *wanted] if index not in textual}
         order = [] if self.keep_order else ordered_by(self.sheet, self.columns, {self.target, *self.excluded})
         gaps = {index: np.isnan(values) for index, values in numbers.items()}
-        rows = np.flatnonzero(~np.logical_or.reduce(list(gaps.values())))
+        missing = [(self.sheet.names[index], int(gap.sum())) for index, gap in gaps.items() if gap.any()]
+        rows = _complete_rows(list(gaps.values()), missing)
         response = self._response(numbers.pop(self.target), rows)
         numbers = {index: values for index, values in numbers.items() if self._varies(index, values[rows])}
         encoded = {index: found for index in textual if (found := self._categories(index, rows))}
@@ -101,7 +84,7 @@ class _Selection:
             encoded=[(names[index], found.levels) for index, found in encoded.items()],
             left_out=[(names[index], self.left_out[index]) for index in by_name if index in self.left_out],
             dropped=len(self.sheet.places) - len(rows),
-            missing=[(names[index], int(gap.sum())) for index, gap in gaps.items() if gap.any()],
+            missing=missing,
             ordered_by=order,
             notes=self.notes,
         )
@@ -145,18 +128,12 @@ class _Selection:
                 )
 
     def _response(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        if len(rows) < 2:
-            raise ValueError(f"too few rows: {len(rows)} of {len(values)} have a value in every column used")
         response = values[rows]
         if response.min() == response.max():
             raise ValueError(
                 f"the target {quoted(self.sheet.names[self.target])} is {response[0]:g} in every row"
             )
-        if (
-            np.count_nonzero(response) > 20
-            and np.isclose(response[-1], response[:-1].sum(), rtol=1e-6, atol=0)
-            and abs(response[-1]) > np.abs(response[:-1]).max() * 3
-        ):
+        if _ends_in_its_total(response):
             raise ValueError(
                 f"{self.sheet.cell(self.target, rows[-1])} is the total of the rows above; remove that row"
             )

@@ -50,7 +50,9 @@ class Sheet:
 
     def _matching(self, name: str) -> list[int]:
         exact = [index for index, known in enumerate(self.names) if known == tidy(name)]
-        return exact or [index for index, known in enumerate(self.names) if fold(known) == fold(name)]
+        loose = [index for index, known in enumerate(self.names) if fold(known) == fold(name)]
+        commented = [0] if fold(self.names[0]) == f"#{fold(name)}" else []  # as NumPy writes a header
+        return exact or loose or commented
 
 
 def column_names(header: Sequence[str]) -> list[str]:

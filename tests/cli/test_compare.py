@@ -1,0 +1,97 @@
+"""`beyond-iid compare`, from a file to what it prints and draws."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from beyond_iid.cli import main
+
+TARGET = r"_cost $a_1$ #=| \frac"
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    load = rng.normal(size=300).cumsum()
+    columns = {"date": pd.date_range("2024-01-01", periods=300), "load": load, "day type": list("aab") * 100}
+    return pd.DataFrame(columns | {TARGET: np.append(np.nan, (load + rng.normal(size=300))[1:])})
+
+
+@pytest.fixture
+def compare(table, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table.to_csv("table.csv", index=False)
+
+    def compare(*options, file="table.csv", status=0):
+        assert main(["compare", file, "--target", TARGET, *options]) == status
+        printed = capsys.readouterr()
+        assert not (status and printed.out)
+        return printed.err if status else printed.out
+
+    return compare
+
+
+def test_the_text_accounts_for_rows_and_columns_and_ends_in_advice(compare):
+    text = compare()
+    for expected in [TARGET, "299 used, 1 dropped", "day type (2 categories)", "date (date)", "Shuffled SGD"]:
+        assert expected in text
+    assert "Autocorrelation time in rows" in text and text.splitlines()[-1].startswith("Recommendation: ")
+
+
+def test_the_output_depends_on_the_numbers_and_the_seed_alone(compare, table):
+    table.to_parquet("table.parquet")
+    table.to_csv("table.tsv.gz", sep="\t", decimal=",", index=False)
+    first = compare("--json")
+    assert first == compare("--json", file="table.parquet") == compare("--json", file="table.tsv.gz")
+    best, other = json.loads(first)["best"], json.loads(compare("--json", "--seed", "1"))["best"]
+    assert {a["algorithm"] for a, b in zip(best, other, strict=True) if a != b} == {"Shuffled SGD", "Replay"}
+
+
+def test_json_format_1(compare, table):
+    found = json.loads(compare("--json", "--features", "load"))
+    assert (found["format"], found["target"], found["columns"]["used"]) == (1, TARGET, ["load"])
+    assert found["rows"] == {"used": 299, "dropped": 1, "ordered_by": ["date"]}
+    assert found["least_squares"]["risk"] == pytest.approx(1 - table["load"].corr(table[TARGET]) ** 2, 1e-5)
+    assert all((row["excess_risk"] is None) == (row["diverged"] > 0) for row in found["settings"])
+    for best in found["best"]:
+        own = [row["excess_risk"] for row in found["settings"] if row["algorithm"] == best["algorithm"]]
+        assert best in found["settings"] and best["excess_risk"] == min(filter(None, own))
+
+
+def test_the_plot_shows_a_name_as_plain_text_and_repeats(compare, tmp_path):
+    compare("--plot", "a.svg"), compare("--plot", "b.svg")
+    drawing = (tmp_path / "a.svg").read_text()
+    assert drawing == (tmp_path / "b.svg").read_text()
+    assert f"Predicting {TARGET}" in drawing.replace("\\$", "$") and "Oblique" not in drawing
+
+
+def test_a_copy_of_the_target_is_pointed_out(compare, table):
+    table.assign(copy=2 * table[TARGET]).to_csv("leak.csv", index=False)
+    assert "give the target exactly" in compare(file="leak.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "file", "message"),
+    [
+        ([], "absent.csv", "absent.csv: there is no such file"),
+        ([], "short.csv", "short.csv: too few rows: 19 are complete"),
+        (["--features", "lode"], "table.csv", "did you mean 'load'"),
+        (["--seed", "-1"], "table.csv", "--seed must be a whole number"),
+        (["--plot", "risk.jpg"], "table.csv", "must end in .png, .pdf or .svg"),
+        (["--plot", "absent/risk.png"], "table.csv", "there is no folder absent"),
+        (["--encoding", "klingon"], "table.csv", "no encoding named"),
+    ],
+)
+def test_bad_input_gets_one_line(compare, table, options, file, message):
+    table[:20].to_csv("short.csv", index=False)
+    (line,) = compare(*options, file=file, status=1).splitlines()
+    assert message in line
+
+
+def test_help_loads_no_numerical_library():
+    script = "import sys, beyond_iid.cli; print({'numpy', 'pyarrow', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
