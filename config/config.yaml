@@ -6,6 +6,34 @@ data_folder: null
 # Finite chains
 # -------------
 
+mixing:
+  leavings: [0.5, 0.499, 0.3, 0.25, 0.1, 0.03, 0.01, 0.001]
+  shown_leaving: 0.25
+  conditions: [2, 3, 10, 1000]
+  dimensions: [1, 2, 4, 10]
+  random_chains: 100
+  coupled_leaving: 0.1
+  spacings: [1, 4, 8, 12, 16, 20, 24]
+  replicates: 20000
+
+bias_lower_bound:
+  condition: 10
+  leavings: [0.5, 0.1, 0.02]
+  step: 0.5
+  most_samples: 4000
+  simulated_samples: [10, 30, 100, 300, 1000]
+  replicates: 10000
+
+agnostic_lower_bound:
+  dimension: 4
+  leavings: [0.2, 0.1, 0.05, 0.02, 0.01]
+  samples: 1e5
+  step: 0.25
+  exponent: 1
+  replicates: 400
+  grid_dimensions: [1, 2, 3, 10, 30]
+  random_chains: 50
+
 sgd_bias:
   steps: [0.1, 0.25, 0.5]
   leavings: [0.02, 0.05, 0.1, 0.25, 0.5, 0.8]
@@ -36,6 +64,21 @@ data_drop:
   grid_leavings: [0.2, 0.01]
   grid_rounds: [2, 20, 1000, 1e6]
   random_chains: 40
+
+parallel_sgd:
+  dimension: 4
+  step: 0.4
+  exponent: 6
+  mixing_times_apart: 5
+  leavings: [0.4, 0.2, 0.1, 0.05, 0.02, 0.01]
+  samples: 1e6
+  distant_leaving: 0.1
+  most_samples: 1e7
+  simulated_samples: [1e4, 3e4, 1e5, 3e5]
+  replicates: 100
+  grid_leavings: [0.3, 0.05]
+  grid_rounds: [2, 20, 200, 1e5]
+  random_chains: 30
 
 # The autoregressive chain
 # ------------------------

@@ -3,6 +3,27 @@
 # Finite chains
 # -------------
 
+mixing:
+  leavings: [0.25, 0.1]
+  conditions: [2, 10]
+  dimensions: [1, 2]
+  random_chains: 3
+  spacings: [4, 12]
+  replicates: 1000
+
+bias_lower_bound:
+  leavings: [0.1]
+  most_samples: 300
+  simulated_samples: [10, 100]
+  replicates: 1000
+
+agnostic_lower_bound:
+  dimension: 2
+  leavings: [0.2, 0.1]
+  samples: 4000
+  grid_dimensions: [1, 2]
+  random_chains: 3
+
 sgd_bias:
   steps: [0.5]
   leavings: [0.1, 0.5]
@@ -27,6 +48,15 @@ data_drop:
   grid_leavings: [0.2]
   grid_rounds: [2, 1000]
   random_chains: 3
+
+parallel_sgd:
+  leavings: [0.4, 0.1]
+  samples: 1e4
+  most_samples: 2e5
+  simulated_samples: [1e4]
+  grid_leavings: [0.3]
+  grid_rounds: [2, 200]
+  random_chains: 2
 
 # The autoregressive chain
 # ------------------------

@@ -73,6 +73,11 @@ def worst_distance(transition: np.ndarray, law: np.ndarray) -> np.ndarray:
     return np.abs(transition - law).sum(axis=-1).max(axis=-1) / 2
 
 
+def diameter(transition: np.ndarray) -> float:
+    """The largest total variation distance between two rows."""
+    return float(max(worst_distance(transition, row) for row in transition))
+
+
 def mixing_time(transition: np.ndarray) -> int:
     """The least t ≥ 1 with max_a TV(Pᵗ(a, ·), π) ≤ 1/4. A tie to within rounding counts as mixed."""
     if len(transition) <= _MOST_STATES_IN_LONG_DOUBLE:
