@@ -45,9 +45,9 @@ def test_the_ledger_shows_the_tightest_or_the_worst_point():
         claims.at_most("x", [1, 9, 50], [2, 10, 100]),
         claims.at_least("x", [1, 9, 50], [2, 10, 9]),
     )
-    assert (tight.measured, tight.compared_with, tight.evidence) == ("x 9 (closest of 3)", "≤ 10", "grid")
+    assert (tight.measured, tight.compared_with, tight.evidence) == ("x: 9 (closest of 3)", "≤ 10", "grid")
     assert (broken.measured, broken.compared_with, broken.evidence) == (
-        "x 1 (fails at 2 of 3)",
+        "x: 1 (fails at 2 of 3)",
         "≥ 2",
         "exact",
     )
@@ -124,5 +124,5 @@ def test_the_verdict_follows_the_checks_and_not_the_expectation(outcome, verdict
 
 def test_joined_checks_are_paired_up_again():
     both = claims.all_of(claims.at_most("risk", 1, 2), claims.at_least("gap", 4, 3))
-    assert comparisons(both.measured, both.compared_with) == [("risk 1", "≤ 2"), ("gap 4", "≥ 3")]
+    assert comparisons(both.measured, both.compared_with) == [("risk: 1", "≤ 2"), ("gap: 4", "≥ 3")]
     assert comparisons("one; two", "≤ 2") == [("one; two", "≤ 2")]

@@ -37,7 +37,7 @@
 
 #let numbers(claim) = stack(
   spacing: 0.7em,
-  ..claim.comparisons.map(((value, bound)) => [#value, #text(fill: luma(90))[against #bound]]),
+  ..claim.comparisons.map(((value, bound)) => [#value, #box(text(fill: luma(90))[against #bound])]),
 )
 
 #let section(study) = {

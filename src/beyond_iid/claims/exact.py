@@ -20,7 +20,7 @@ def equal(
     passed = np.isclose(values, expected, rtol=rtol, atol=atol)
     with np.errstate(all="ignore"):
         at = closest(passed, np.abs(expected if passed.all() else values - expected))
-    measured = f"{what} {number(values[at])}{coverage(passed, 'largest')}"
+    measured = f"{what}: {number(values[at])}{coverage(passed, 'largest')}"
     return Check(bool(passed.all()), measured, f"= {number(expected[at])}", Evidence.EXACT)
 
 
@@ -57,7 +57,7 @@ def within(
     values, low, high = points(values, low, high)
     passed = (low <= values) & (values <= high)
     at = closest(passed, np.maximum(low - values, values - high))
-    measured = f"{what} {number(values[at])}{coverage(passed)}"
+    measured = f"{what}: {number(values[at])}{coverage(passed)}"
     return Check(bool(passed.all()), measured, f"in [{number(low[at])}, {number(high[at])}]", evidence)
 
 
@@ -79,7 +79,7 @@ def _bounded(
         at = closest(passed, strain)
     return Check(
         passed=bool(passed.all()),
-        measured=f"{what} {number(values[at])}{coverage(passed)}",
+        measured=f"{what}: {number(values[at])}{coverage(passed)}",
         compared_with=f"{'≤' if side > 0 else '≥'} {number(bound[at])}",
         evidence=evidence or (Evidence.GRID if passed.all() else Evidence.EXACT),
     )

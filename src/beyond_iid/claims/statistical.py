@@ -52,7 +52,7 @@ def mean_within(what: str, estimates: pd.DataFrame, low: ArrayLike, high: ArrayL
         )
     passed = ((low <= mean) & (mean <= high)) | (strain <= 1)
     at = closest(passed, strain)
-    measured = f"{what} {mean[at]:.4g} ± {error[at]:.2g}{coverage(passed)}"
+    measured = f"{what}: {mean[at]:.4g} ± {error[at]:.2g}{coverage(passed)}"
     return Check(bool(passed.all()), measured, _range(low[at], high[at]), Evidence.MONTE_CARLO, FALSE_ALARM)
 
 
@@ -75,7 +75,7 @@ def _rate_within(what: str, events: ArrayLike, trials: ArrayLike, low: ArrayLike
     passed = tail >= FALSE_ALARM / (2 * events.size)
     at = closest(passed, -tail)
     count = f"{number(events[at])} of {number(trials[at])}"
-    measured = f"{what} {events[at] / trials[at]:.4g}, {count}{coverage(passed)}"
+    measured = f"{what}: {events[at] / trials[at]:.4g}, {count}{coverage(passed)}"
     return Check(bool(passed.all()), measured, _range(low[at], high[at]), Evidence.MONTE_CARLO, FALSE_ALARM)
 
 

@@ -60,4 +60,4 @@ def out_of_reach(check: Check, instead: str) -> Finding:
 
 
 def _labelled(label: str, check: Check) -> Check:
-    return replace(check, measured=f"{label}: {check.measured}")
+    return replace(check, measured=f"{label}, {check.measured}")
