@@ -176,5 +176,5 @@ def _general_rounds(
             for first in range(0, count, steps):
                 for i in range(steps):
                     for j in range(len(x)):
-                        x[j] = gather(features, offsets[first + i] + j)
+                        x[j] = gather(features, j, offsets[first + i])
                     descend(schedule, i, errors[group], totals[group], anchor, x, targets[first + i])

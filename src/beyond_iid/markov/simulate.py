@@ -19,6 +19,7 @@ from beyond_iid.markov.batches import Floats, Simulator, run
 from beyond_iid.markov.finite import FiniteProblem
 from beyond_iid.markov.finite_kernels import finite_simulator
 from beyond_iid.markov.plan import Plan, Samples, Seed, make_plan
+from beyond_iid.markov.reduced import can_reduce, reduced_risks
 from beyond_iid.native.vectors import native_lanes
 
 Problem = FiniteProblem | GaussianAR
@@ -49,6 +50,9 @@ def simulate_risk(
     A replicate that overflows has risk `inf`. The algorithms are those of Nagaraj, Wu, Bresler, Jain and
     Netrapalli (NeurIPS 2020).
 
+    On a `GaussianAR` of dimension 10 or more, SGD and data drop run on the reduced chain of `markov.reduced`,
+    at O(1) a step. Their risks have the law of those of `simulate_weights`, from other random numbers.
+
     >>> from beyond_iid.markov import SGD
     >>> problem = GaussianAR(dimension=10, epsilon=0.3, noise_variance=1.0)
     >>> risk = simulate_risk(problem, SGD(step=0.2), [1_000, 100_000], replicates=20, seed=0)
@@ -56,6 +60,8 @@ def simulate_risk(
     ((20, 2), True)
     """
     plan = make_plan(_dimension(problem), algorithm, samples, replicates, seed, start, average)
+    if isinstance(problem, GaussianAR) and can_reduce(problem, algorithm):
+        return reduced_risks(problem, plan, threads)
     return _results(plan, _simulator(problem, plan), _risk_of(problem), (), threads)
 
 

@@ -22,7 +22,8 @@ from beyond_iid.fingerprint import fingerprint, source_file
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMPILING = threading.RLock()
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}  # no fastmath: it hides inf and NaN
+# No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -37,7 +38,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A helper of kernels, which LLVM compiles into each caller."""
-    return cast(Function, numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 @cache

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.native.alias import alias_table, draw
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.streams import next_word, sfc64, uniform
-from beyond_iid.native.vectors import as_float, gather, lanes, rarely_nan
+from beyond_iid.native.vectors import as_float, gather, lowest_bit, nan_lanes
 
 _SLOTS = 1024
 _HALF_AREA = math.sqrt(math.pi / 2)  # under exp(-x²/2), for x > 0
@@ -26,8 +26,8 @@ _BITS_OF_TWO = np.float64(2).view(np.uint64)
 
 def _corners() -> NDArray[np.float64]:
     """The x at which each layer's top corner meets the curve, from the lowest layer up, and then 0."""
-    area, corners = _HALF_AREA / _SLOTS, []
-    x, floor = 5.0, 0.0
+    corners: list[float] = []
+    area, x, floor = _HALF_AREA / _SLOTS, 5.0, 0.0
     while True:
         # A layer on `floor` needs exp(-x²/2) = floor + area/x. This iteration falls to the larger root.
         previous = math.inf
@@ -51,28 +51,34 @@ _PIECES = alias_table(np.append(_Y[0] / _X[0], -np.diff(_X) * np.diff(_Y)))[None
 def fill_normal(out: Any, stream: Any, spare: Any) -> None:
     """Fill each lane of `out` with the next standard normal variates of that lane's two streams."""
     state = stream[0], stream[1], stream[2], stream[3]
-    for i in range(len(out)):
-        word, state = sfc64(state)
-        across = as_float(word >> 12 | _BITS_OF_TWO) - 3.0  # uniform on [-1, 1)
-        out[i] = variates = across * gather(_WIDTHS, word & (_SLOTS - 1))
-        if rarely_nan(variates):
-            _fill_leftovers(out, i, spare)
+    for first in range(0, len(out), 64):
+        unfinished = 0  # a bit for each vector; to come back for them keeps branches out of this loop
+        for i in range(min(64, len(out) - first)):
+            word, state = sfc64(state)
+            across = as_float(word >> 12 | _BITS_OF_TWO) - 3.0  # uniform on [-1, 1)
+            out[first + i] = variates = across * gather(_WIDTHS, 0, word & (_SLOTS - 1))
+            unfinished |= (nan_lanes(variates) != 0) << i
+        while unfinished:
+            i = lowest_bit(unfinished)
+            missing = nan_lanes(out[first + i])
+            lane = lowest_bit(missing)
+            out[first + i, lane] = _leftover(spare, lane)
+            unfinished ^= (missing == 1 << lane) << i
     stream[0], stream[1], stream[2], stream[3] = state
 
 
-@kernel
-def _fill_leftovers(out: Any, i: int, spare: Any) -> None:
-    """Replace each NaN of `out[i]` by a draw from the area that the layers leave over."""
-    for lane in range(lanes(out)):
-        while math.isnan(out[i, lane]):
-            piece = np.int64(draw(_PIECES, 0, next_word(spare, lane)))
-            word, height = next_word(spare, lane), uniform(next_word(spare, lane))
-            if piece == 0:
-                beyond = -math.log(1 - uniform(word)) / _TAIL_START
-                x = _TAIL_START + beyond
-                under = height < math.exp(-0.5 * beyond * beyond)
-            else:
-                x = _X[piece] + uniform(word) * (_X[piece - 1] - _X[piece])
-                under = _Y[piece - 1] + height * (_Y[piece] - _Y[piece - 1]) < math.exp(-0.5 * x * x)
-            if under:
-                out[i, lane] = x * (1 - 2 * (np.int64(word) & 1))
+@inline
+def _leftover(spare: Any, lane: int) -> float:
+    """A draw from the area that the layers leave over."""
+    while True:
+        piece = np.int64(draw(_PIECES, 0, next_word(spare, lane)))
+        word, height = next_word(spare, lane), uniform(next_word(spare, lane))
+        if piece == 0:
+            beyond = -math.log(1 - uniform(word)) / _TAIL_START
+            x = _TAIL_START + beyond
+            under = height < math.exp(-0.5 * beyond * beyond)
+        else:
+            x = _X[piece] + uniform(word) * (_X[piece - 1] - _X[piece])
+            under = _Y[piece - 1] + height * (_Y[piece] - _Y[piece - 1]) < math.exp(-0.5 * x * x)
+        if under:
+            return x * (1 - 2 * (np.int64(word) & 1))

@@ -27,7 +27,7 @@ def new_streams(seed: np.random.SeedSequence, purpose: int, numbers: NDArray[np.
     return streams
 
 
-def _scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _scramble(words: Any) -> Any:
     """SplitMix64's output function: one to one, and every input bit reaches every output bit."""
     words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)

@@ -1,4 +1,4 @@
-"""Explicit SIMD for numba. This is the only module that builds on numba's typing and code generation.
+"""Explicit SIMD for kernels.
 
 A *vector* holds a few numbers, one a *lane*. In a kernel, vectors take the arithmetic and bitwise
 operators lane by lane, and a scalar operand is copied to every lane. Every operation rounds as its scalar
@@ -14,34 +14,49 @@ form does, so a lane's result depends neither on its neighbours nor on the proce
 """
 
 import math
-import operator
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.core.registry import cpu_target
-from numba.extending import (
-    NativeValue,
-    intrinsic,
-    lower_builtin,
-    models,
-    register_model,
-    type_callable,
-    unbox,
-)
 from numpy.typing import DTypeLike
 
+from beyond_iid.native.lowering import (
+    absolute,
+    as_float,
+    gather,
+    lane_sum,
+    lanes,
+    lowest_bit,
+    nan_lanes,
+    prefetch,
+    rarely_negative,
+    sqrt,
+    target_features,
+    vectors_type,
+    zero,
+)
+
+__all__ = [
+    "Vectors",
+    "absolute",
+    "as_float",
+    "gather",
+    "lane_sum",
+    "lanes",
+    "lowest_bit",
+    "nan_lanes",
+    "native_lanes",
+    "prefetch",
+    "rarely_negative",
+    "sqrt",
+    "zero",
+]
+
 _CACHE_LINE = 64
-_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
 def native_lanes() -> int:
     """How many float64 a vector should hold on the processor that numba compiles for."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2]
-    return 8 if "+avx512f" in features else 4
+    return 8 if "+avx512f" in target_features() else 4
 
 
 class Vectors:
@@ -63,275 +78,8 @@ class Vectors:
         return vectors
 
     def _adopt(self, array: np.ndarray) -> None:
-        *shape, lanes = array.shape
-        self.array, self._layout = array, (array.ctypes.data, *shape)
-        self._numba_type_ = _VectorsType(_VectorType(numba.from_dtype(array.dtype), lanes), len(shape))
+        self.array, self._layout = array, (array.ctypes.data, *array.shape[:-1])
+        self._numba_type_ = vectors_type(array)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Vectors hold an address, so they cannot be copied or pickled; keep the array")
-
-
-class _VectorType(types.Type):
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"{dtype}x{lanes}")
-
-
-class _VectorsType(types.Type):
-    def __init__(self, vector: _VectorType, axes: int) -> None:
-        self.vector, self.axes = vector, axes
-        super().__init__(f"Vectors({vector}, {axes})")
-
-
-@register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _VectorType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), kind.lanes))
-
-
-@register_model(_VectorsType)
-class _VectorsModel(models.StructModel):
-    def __init__(self, manager: Any, kind: _VectorsType) -> None:
-        members = [("data", types.CPointer(kind.vector)), ("shape", types.UniTuple(types.int64, kind.axes))]
-        super().__init__(manager, kind, members)
-
-
-@unbox(_VectorsType)
-def _unbox(kind: _VectorsType, value: Any, c: Any) -> Any:
-    layout = c.pyapi.object_getattr_string(value, "_layout")
-    address, *shape = (
-        c.pyapi.long_as_longlong(c.pyapi.tuple_getitem(layout, i)) for i in range(kind.axes + 1)
-    )
-    c.pyapi.decref(layout)
-    data = c.builder.inttoptr(address, c.context.get_value_type(kind.vector).as_pointer())
-    return NativeValue(_pack(c.context, c.builder, kind, data, shape))
-
-
-def _pack(context: Any, builder: Any, kind: _VectorsType, data: Any, shape: list[Any]) -> Any:
-    members = [data, cgutils.pack_array(builder, shape)]
-    return cgutils.make_anonymous_struct(builder, members, context.get_value_type(kind))
-
-
-def _unpack(builder: Any, vectors: Any) -> tuple[Any, list[Any]]:
-    return builder.extract_value(vectors, 0), cgutils.unpack_tuple(builder, builder.extract_value(vectors, 1))
-
-
-# Indexing
-
-
-def _entry_type(kind: Any, index: Any) -> Any:
-    if isinstance(kind, _VectorType):
-        return kind.dtype
-    if not isinstance(kind, _VectorsType):
-        return None
-    if isinstance(index, types.Integer):
-        return kind.vector if kind.axes == 1 else _VectorsType(kind.vector, kind.axes - 1)
-    if isinstance(index, types.BaseTuple) and len(index) == 2 and kind.axes == 1:
-        return kind.vector.dtype
-    return kind if index == types.slice2_type else None
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Where the entry `args[0][args[1]]` starts."""
-    (data, shape), index = _unpack(builder, args[0]), signature.args[1]
-    if isinstance(index, types.BaseTuple):
-        parts = zip(cgutils.unpack_tuple(builder, args[1]), index, strict=True)
-        row, lane = (context.cast(builder, value, kind, types.int64) for value, kind in parts)
-        first_lane = builder.bitcast(builder.gep(data, [row]), data.type.pointee.element.as_pointer())
-        return builder.gep(first_lane, [lane])
-    offset = context.cast(builder, args[1], index, types.int64)
-    for size in shape[1:]:
-        offset = builder.mul(offset, size)
-    return builder.gep(data, [offset])
-
-
-type_callable(operator.getitem)(lambda _: lambda vectors, index: _entry_type(vectors, index))
-type_callable(operator.setitem)(lambda _: lambda v, index, value: _entry_type(v, index) and types.none)
-type_callable(len)(lambda _: lambda vectors: types.int64 if isinstance(vectors, _VectorsType) else None)
-
-
-@lower_builtin(operator.getitem, _VectorsType, types.Any)
-def _getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind, (data, shape) = signature.return_type, _unpack(builder, args[0])
-    if isinstance(signature.args[1], types.SliceType):
-        return _pack(context, builder, kind, data, [builder.extract_value(args[1], 1), *shape[1:]])
-    address = _address(context, builder, signature, args)
-    if isinstance(kind, _VectorsType):
-        return _pack(context, builder, kind, address, shape[1:])
-    return builder.load(address)
-
-
-@lower_builtin(operator.getitem, _VectorType, types.Integer)
-def _get_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.extract_element(*args)
-
-
-@lower_builtin(operator.setitem, _VectorsType, types.Any, types.Any)
-def _setitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    value = _convert(context, builder, args[2], signature.args[2], _entry_type(*signature.args[:2]))
-    builder.store(value, _address(context, builder, signature, args))
-    return context.get_dummy_value()
-
-
-@lower_builtin(len, _VectorsType)
-def _len(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _unpack(builder, args[0])[1][0]
-
-
-# Arithmetic
-
-
-def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
-    """`value` as the type `wanted`; a scalar fills every lane of a vector."""
-    if kind == wanted or not isinstance(wanted, _VectorType):
-        return context.cast(builder, value, kind, wanted)
-    return _assemble(builder, [context.cast(builder, value, kind, wanted.dtype)] * wanted.lanes)
-
-
-def _assemble(builder: Any, scalars: list[Any]) -> Any:
-    vector = ir.Constant(ir.VectorType(scalars[0].type, len(scalars)), None)
-    for lane, scalar in enumerate(scalars):
-        vector = builder.insert_element(vector, scalar, _INT32(lane))
-    return vector
-
-
-def _scalars(builder: Any, vector: Any) -> list[Any]:
-    return [builder.extract_element(vector, _INT32(lane)) for lane in range(vector.type.count)]
-
-
-def _common_vector(left: Any, right: Any) -> Any:
-    vectors = {kind for kind in (left, right) if not isinstance(kind, types.Number)}
-    return vectors.pop() if len(vectors) == 1 and isinstance(next(iter(vectors)), _VectorType) else None
-
-
-def _define_operator(function: Callable[..., Any], on_integers: str, on_floats: str) -> None:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = signature.return_type
-        operands = (
-            _convert(context, builder, *pair, kind) for pair in zip(args, signature.args, strict=True)
-        )
-        return getattr(builder, on_floats if isinstance(kind.dtype, types.Float) else on_integers)(*operands)
-
-    type_callable(function)(lambda _: _common_vector)
-    for operands in (_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType):
-        lower_builtin(function, *operands)(lower)
-
-
-for _name, *_instructions in [
-    ("add", "add", "fadd"),
-    ("sub", "sub", "fsub"),
-    ("mul", "mul", "fmul"),
-    ("truediv", "", "fdiv"),
-    ("and", "and_", ""),
-    ("or", "or_", ""),
-    ("xor", "xor", ""),
-    ("lshift", "shl", ""),
-    ("rshift", "lshr", ""),
-]:
-    _define_operator(getattr(operator, f"__{_name}__"), *_instructions)
-    _define_operator(getattr(operator, f"__i{_name}__"), *_instructions)
-
-
-# Functions for kernels. The first argument of each is numba's own; callers leave it out.
-
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
-
-
-@_intrinsic
-def lanes(_: Any, vectors: Any) -> Any:
-    """The number of lanes of a `Vectors`, a constant to the compiler."""
-    return types.int64(vectors), lambda *_: _INT64(vectors.vector.lanes)
-
-
-@_intrinsic
-def zero(_: Any, vectors: Any) -> Any:
-    """A vector of zeros, of the kind that a `Vectors` holds."""
-    return vectors.vector(vectors), lambda context, *_: context.get_constant_null(vectors.vector)
-
-
-@_intrinsic
-def as_float(_: Any, words: Any) -> Any:
-    """The float64 vector that has the bits of `words`."""
-    floats = ir.VectorType(ir.DoubleType(), words.lanes)
-    kind = _VectorType(types.float64, words.lanes)
-    return kind(words), lambda context, builder, signature, args: builder.bitcast(args[0], floats)
-
-
-@_intrinsic
-def gather(_: Any, table: Any, indices: Any) -> Any:
-    """`table[indices]`, for a contiguous NumPy array read as flat and a vector of 64-bit indices."""
-
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        return _assemble(builder, [builder.load(builder.gep(data, [i])) for i in _scalars(builder, args[1])])
-
-    return (_VectorType(table.dtype, indices.lanes)(table, indices), lower) if table.layout == "C" else None
-
-
-@_intrinsic
-def lane_sum(_: Any, vector: Any) -> Any:
-    """The sum of the lanes of a float vector, taken in pairs."""
-
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        terms = _scalars(builder, args[0])
-        while half := len(terms) // 2:
-            terms = [builder.fadd(a, b) for a, b in zip(terms[:half], terms[half:], strict=True)]
-        return terms[0]
-
-    return vector.dtype(vector), lower
-
-
-@_intrinsic
-def sqrt(_: Any, vector: Any) -> Any:
-    """The square root of each lane."""
-    return vector(vector), _lane_by_lane("sqrt", vector)
-
-
-@_intrinsic
-def absolute(_: Any, vector: Any) -> Any:
-    """The absolute value of each lane."""
-    return vector(vector), _lane_by_lane("fabs", vector)
-
-
-@_intrinsic
-def rarely_nan(_: Any, vector: Any) -> Any:
-    """Whether any lane is NaN. The compiler is told to expect not."""
-    return types.boolean(vector), _rarely("uno")
-
-
-@_intrinsic
-def rarely_negative(_: Any, vector: Any) -> Any:
-    """Whether any lane is below zero. The compiler is told to expect not."""
-    return types.boolean(vector), _rarely("<")
-
-
-@_intrinsic
-def prefetch(_: Any, vectors: Any, index: Any) -> Any:
-    """Start to bring `vectors[index]` into the cache."""
-
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))
-        return context.get_dummy_value()
-
-    return types.none(vectors, index), lower
-
-
-def _lane_by_lane(function: str, vector: Any) -> Callable[..., Any]:
-    name = f"llvm.{function}.v{vector.lanes}f{vector.dtype.bitwidth}"
-    return lambda context, builder, signature, args: _call(builder, name, args[0].type, args[0])
-
-
-def _rarely(comparison_with_zero: str) -> Callable[..., Any]:
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.fcmp_ordered(comparison_with_zero, args[0], ir.Constant(args[0].type, None))
-        bits = builder.bitcast(flags, ir.IntType(flags.type.count))
-        found = builder.icmp_unsigned("!=", bits, bits.type(0))
-        return _call(builder, "llvm.expect.i1", found.type, found, found.type(0))
-
-    return lower
-
-
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
