@@ -51,6 +51,13 @@ def test_the_output_depends_on_the_numbers_and_the_seed_alone(compare, table):
     assert {a["algorithm"] for a, b in zip(best, other, strict=True) if a != b} == {"Shuffled SGD", "Replay"}
 
 
+def test_notes_on_the_file_stay_out_of_the_result(compare, table, tmp_path, capsys):
+    (tmp_path / "titled.csv").write_text("Costs\n\n" + table.to_csv(index=False, lineterminator="\n"))
+    assert main(["compare", "titled.csv", "--target", TARGET]) == 0
+    printed = capsys.readouterr()
+    assert "note: took line 3 for the header" in printed.err and printed.out == compare()
+
+
 def test_json_format_1(compare, table):
     found = json.loads(compare("--json", "--features", "load"))
     assert (found["format"], found["target"], found["columns"]["used"]) == (1, TARGET, ["load"])

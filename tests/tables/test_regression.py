@@ -143,6 +143,9 @@ REFUSED = {
     "by 'when', line 4 .* is earlier than line 3": csv(swapped(TABLE)),
     "by 'when', row 3 .* is earlier than row 2": parquet(swapped(TABLE)),
     "by 'when', 'hr', line 4": csv(swapped(dated("%Y-%m-%d", hr=TABLE.when.dt.hour))),
+    "by 'date', 'hr', line 4": csv(
+        swapped(UNDATED.assign(date=45000 + TABLE.index // 24, hr=TABLE.index % 24))
+    ),
     "by 'when', 'Time', line 4": csv(swapped(dated("%Y-%m-%d", Time=TABLE.when.dt.strftime("%H:%M")))),
     "by 'year', 'month', line 4": csv(
         swapped(UNDATED.assign(year=TABLE.index // 12, month=TABLE.index % 12))

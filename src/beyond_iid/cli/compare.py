@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Print the comparison, and then draw it if asked. Progress goes to standard error."""
+    """Print the comparison, and then draw it if asked. Progress and notes on the file go to stderr."""
     from beyond_iid.arguments import whole_number
     from beyond_iid.cli import compare_output
     from beyond_iid.streams.comparison import compare
@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.plot:
         _require_place_for(arguments.plot)
     table, recording = _read(arguments)
+    for note in table.notes:
+        print(f"note: {note}", file=sys.stderr)
     comparison = compare(recording, seed, _progress)
     _print((compare_output.as_json if arguments.json else compare_output.as_text)(table, comparison, seed))
     if arguments.plot:

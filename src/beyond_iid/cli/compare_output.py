@@ -22,7 +22,7 @@ _ALL_BUT_EXACT = 1e-9
 
 
 def as_text(table: Regression, comparison: Comparison, seed: int) -> str:
-    facts = [*_about_the_table(table), *(("Note", note) for note in _notes(table, comparison.profile))]
+    facts = [*_about_the_table(table), *(("Note", note) for note in _cautions(comparison.profile))]
     legend = (
         "Excess risk is the mean squared error above that of least squares, as a share of the target's "
         f"variance. Steps are for standardised columns. +- is one standard error over runs (seed {seed})."
@@ -51,7 +51,7 @@ def as_json(table: Regression, comparison: Comparison, seed: int) -> str:
             "left_out": [{"name": name, "reason": reason} for name, reason in table.left_out],
             "missing": [{"name": name, "rows": rows} for name, rows in table.missing],
         },
-        "notes": list(_notes(table, profile)),
+        "notes": [*table.notes, *_cautions(profile)],
         "autocorrelation_time": {
             "residual": _number(profile.residual_time),
             "features": [{"name": name, "time": _number(time)} for name, time in times],
@@ -94,8 +94,7 @@ def _about_the_table(table: Regression) -> Iterator[tuple[str, str]]:
     yield "Left out", ", ".join(f"{name} ({reason})" for name, reason in table.left_out)
 
 
-def _notes(table: Regression, profile: Profile) -> Iterator[str]:
-    yield from table.notes
+def _cautions(profile: Profile) -> Iterator[str]:
     if profile.least_risk < _ALL_BUT_EXACT:
         yield "the features give the target exactly; if some are parts or copies of it, --exclude them"
     if RELIABLE_SPANS * max(profile.residual_time, *profile.feature_times) > profile.rows:

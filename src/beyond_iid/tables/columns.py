@@ -15,6 +15,7 @@ from beyond_iid.tables.dates import (
     date_part,
     looks_like_dates,
     looks_like_times_of_day,
+    numeric_times,
     readings,
 )
 from beyond_iid.tables.numbers import Numerals, mostly_numbers, numerals
@@ -124,7 +125,7 @@ def _numeric(name: str, numbers: np.ndarray, missing: Sequence[str]) -> Column:
     if np.isnan(numbers).all():
         return Column(Kind.EMPTY)
     if len(present) > 2 and are_numeric_dates(name, present):
-        return Column(Kind.DATE, numbers, times=[numbers])
+        return Column(Kind.DATE, numbers, times=[numeric_times(numbers)])
     if len(present) > 2 and date_part(name, present):
         return Column(Kind.DATE_PART, numbers)
     if len(present) > 2 and _counts_rows(name, present):

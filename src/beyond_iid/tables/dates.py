@@ -84,6 +84,14 @@ def are_numeric_dates(name: str, values: np.ndarray) -> bool:
     )
 
 
+def numeric_times(values: np.ndarray) -> np.ndarray:
+    """A spreadsheet's day numbers as times. Other numbers are left as they are, which keeps their order."""
+    low, high = _DATE_RANGES[0]
+    if low <= np.nanmin(values) and np.nanmax(values) <= high:
+        return np.datetime64("1899-12-30") + np.round(values * 86_400_000).astype("timedelta64[ms]")
+    return values
+
+
 def readings(cells: pa.ChunkedArray) -> list[np.ndarray]:
     """The cells as times, NaT where one is not. 01/02/2024 gives two readings unless others settle it."""
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
