@@ -1,6 +1,7 @@
 """Laws of short paths of a finite chain, by enumeration, and the distances and couplings between laws."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from beyond_iid.arguments import require_memory
 from beyond_iid.markov.finite import FiniteProblem
@@ -68,13 +69,15 @@ def least_squared_gap(values: np.ndarray, first: np.ndarray, second: np.ndarray)
     return float(np.diff(levels) @ (u - v) ** 2)
 
 
-def bayes_errors(problems: list[FiniteProblem], length: int) -> np.ndarray:
+def bayes_errors(problems: list[FiniteProblem], length: int, weights: ArrayLike = 1.0) -> np.ndarray:
     """For each coordinate of w*, the least mean squared error of any estimate from `length` states.
 
-    The problem is drawn uniformly from `problems`, which differ in their transitions alone.
+    The problem is drawn uniformly from `problems`, which differ in their transitions alone. Errors are
+    multiplied by `weights`, indexed [problem, coordinate]: with a diagonal A, its entries give the risk.
     """
     paths = all_paths(len(problems[0].stationary), length)
     joint = np.array([path_probabilities(problem, paths) for problem in problems]) / len(problems)
     optima = np.array([problem.optimum for problem in problems])
-    posterior_means = joint.T @ optima / joint.sum(axis=0)[:, None]
-    return np.einsum("mp,mpi->i", joint, (posterior_means - optima[:, None]) ** 2)
+    weights = np.broadcast_to(np.asarray(weights, dtype=float), optima.shape)
+    estimates = joint.T @ (weights * optima) / (joint.T @ weights)
+    return np.einsum("mp,mi,mpi->i", joint, weights, (estimates - optima[:, None]) ** 2)

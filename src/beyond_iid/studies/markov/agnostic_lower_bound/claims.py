@@ -25,8 +25,8 @@ ZERO = 1e-13  # rounding in sums of terms of size 1
 @claim("Theorem 2", expect=Verdict.HOLDS)
 def no_estimator_escapes_the_mixing_time(summary: Parts) -> Check:
     """Every estimator has risk at least δ²/(16(2ε + δ)²), about d/(64εT), on one of the chains. The best one,
-    found by enumeration on small chains, is above that, and so are least squares and data drop on long
-    runs."""
+    found by enumeration on small chains, is above that, and so are least squares and data drop on the chain
+    with every other bit set."""
     small, fitted, rows = summary["enumerated"], summary["least_squares"], summary["exact"]
     return all_of(
         at_least("best estimator", small.least_risk, bounds.risk_floor(small)),
@@ -37,7 +37,7 @@ def no_estimator_escapes_the_mixing_time(summary: Parts) -> Check:
 
 @claim("Theorem 2", expect=Verdict.HOLDS)
 def least_squares_has_the_rate(summary: Parts, settings: Settings) -> Check:
-    """Our check: the rate is attained. Simulated least squares has its limiting risk, about 2d/(εT).
+    """Ours: the rate is attained. Simulated least squares has its limiting risk, about 2d/(εT).
 
     A coordinate is a ratio of sums over Tε/d stays, so the limit is off by about one over that number.
     """
@@ -58,10 +58,11 @@ def the_excess_risk_is_quadratic(summary: Parts) -> Check:
 
 @claim("Equation 14", expect=Verdict.CORRECTED)
 def the_transition_matrix(summary: Parts) -> Finding:
-    """Every state from the dth on is kept with probability 1 − ε."""
+    """The cases agree where they overlap: state d, with its bit set, is kept with probability 1 − ε − δ by
+    the second case, and 1 − ε by the fifth."""
     rows = summary["neighbours"]
     return corrected(
-        equal("state d", rows.last_axis_stays, 1 - rows.leaving),
+        equal("state d by the first two cases", rows.last_axis_stays, 1 - rows.leaving),
         equal("state d + 1", rows.negative_axis_stays, 1 - rows.leaving),
         "The last two cases need i > d. With i ≥ d, row d has two definitions when its bit is set.",
     )
@@ -157,5 +158,5 @@ def the_last_step_of_lemma_7(summary: Parts) -> Finding:
 
 @claim("Algorithm 1", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated data drop on these chains has the exact risk."""
+    """Ours: simulated data drop on these chains has the exact risk."""
     return agrees("risk", summary["dropped"], summary["dropped"].dropped)

@@ -17,7 +17,7 @@ from beyond_iid.studies.tasks import Batch, Rows, Task
 
 GRID_LEAVINGS = (0.5, 0.25, 0.01)
 STAYS = (1.02, 1.5, 2, 3, 5, 10, 30, 100, 1000)  # Tε/d; above 1, so that δ < ε
-ENUMERATED = [(1, 0.5, 3), (1, 0.5, 8), (1, 0.5, 16), (1, 0.25, 6), (1, 0.25, 16), (2, 0.5, 6), (2, 0.5, 8)]
+ENUMERATED = [(1, 0.5, 3), (1, 0.5, 8), (1, 0.5, 16), (1, 0.25, 6), (1, 0.25, 16), (2, 0.5, 8)]
 
 
 def tasks(settings: Settings) -> Iterator[Task]:
@@ -46,12 +46,12 @@ def enumerated(settings: Settings, batch: Batch, dimension: int, leaving: float,
     tilt, paths = largest_tilt(dimension, leaving, samples), enumeration.all_paths(2 * dimension, samples)
     family = [signed_axes_chain(bits, leaving, tilt) for bits in product((0, 1), repeat=dimension)]
     plain, tilted = (enumeration.path_probabilities(family[i], paths) for i in (0, len(family) // 2))
-    errors = enumeration.bayes_errors(family, samples)
+    diagonals = [problem.covariance.diagonal() for problem in family]
     return _pair(dimension, leaving, samples, rest=0) | {
         "path_divergence": float(divergence(tilted, plain)),
         "distance": total_variation(tilted, plain),
-        "coordinate_error": errors.min(),
-        "least_risk": errors.sum() / (2 * dimension),
+        "coordinate_error": enumeration.bayes_errors(family, samples).min(),
+        "least_risk": enumeration.bayes_errors(family, samples, diagonals).sum(),
     }
 
 

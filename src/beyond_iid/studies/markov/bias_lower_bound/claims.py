@@ -27,7 +27,8 @@ def no_algorithm_is_faster(summary: Parts) -> Check:
 
 @claim("Theorem 1", expect=Verdict.CORRECTED)
 def small_mixing_times(summary: Parts) -> Finding:
-    """When the allowed mixing time is below 2C, independent samples give the same bound with the same C."""
+    """In the proof: when the allowed mixing time is below 2C, independent samples give the same bound with
+    the same C."""
     rows = summary["independent"]
     return corrected(
         at_least("least risk", rows.least, bounds.theorem(rows, rows.allowed_mixing_time)),
@@ -40,7 +41,8 @@ def small_mixing_times(summary: Parts) -> Finding:
 
 @claim("Equation 10", expect=Verdict.HOLDS)
 def the_chance_of_no_visit(summary: Parts) -> Check:
-    """T samples miss the rare state with probability (1 − 1/κ)(1 − ε)^(T − 1).
+    """T samples miss the rare state with probability (1 − 1/κ)(1 − ε)^(T − 1). That takes T − 1 transitions,
+    where the text says T.
 
     At step 1 a run has risk 1/κ if it misses the state, and none otherwise.
     """
@@ -78,5 +80,5 @@ def the_bound_is_attained(summary: Parts) -> Check:
 
 @claim("Algorithm 3", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated tail-averaged SGD without noise has the exact risk."""
+    """Ours: simulated tail-averaged SGD without noise has the exact risk."""
     return agrees("risk", summary["simulated_average"], summary["simulated_average"].average)

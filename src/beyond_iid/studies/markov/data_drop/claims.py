@@ -29,7 +29,7 @@ def the_risk_of_data_drop(summary: Parts) -> Check:
 
 @claim("Theorem 8", expect=Verdict.HOLDS)
 def the_prescribed_spacing_is_cautious(summary: Parts, settings: Settings) -> Check | None:
-    """Our check: the best spacing is less than half of the prescribed one, and has less than half its
+    """Ours: the best spacing is less than half of the prescribed one, and has less than half its
     risk."""
     best, prescribed = rows_at(summary, "best", "prescribed", samples=settings.sweep_samples)
     prescribed = prescribed[prescribed.exponent >= 5]
@@ -85,6 +85,6 @@ def the_leftover_terms(summary: Parts) -> Finding:
 
 @claim("Algorithm 1", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated data drop and SGD have the exact risk, at every sample count and spacing."""
+    """Ours: simulated data drop and SGD have the exact risk, at every sample count and spacing."""
     simulated = pd.concat([summary[part] for part in ("simulated", "simulated_sweep", "simulated_sgd")])
     return agrees("risk", simulated, simulated.risk)

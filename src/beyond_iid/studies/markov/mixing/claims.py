@@ -60,7 +60,7 @@ def spaced_samples_are_nearly_independent(summary: Parts) -> Check:
 
 @claim("Lemma 3", expect=Verdict.HOLDS)
 def the_simulated_coupling(summary: Parts) -> Check:
-    """Our check: coupled runs part as often as the exact probability says."""
+    """Ours: coupled runs part as often as the exact probability says."""
     rows = summary["simulated"]
     return rate_agrees("rate", (rows["mean"] * rows.replicates).round(), rows.replicates, rows.parted)
 

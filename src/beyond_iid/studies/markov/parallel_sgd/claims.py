@@ -47,7 +47,7 @@ def the_risk_of_parallel_sgd(summary: Parts) -> Check:
 
 @claim("Theorem 9", expect=Verdict.HOLDS)
 def the_variance_is_flat(summary: Parts) -> Check:
-    """Our addition: at every mixing time, T times the risk tends to that of SGD on independent samples."""
+    """Ours: at every mixing time, T times the risk tends to that of SGD on independent samples."""
     return equal("T·risk/(dσ²)", summary["limit"].scaled, summary["limit"].independent)
 
 
@@ -162,5 +162,5 @@ def the_variance_term(summary: Parts) -> Finding:
 
 @claim("Algorithm 2", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated Parallel SGD, SGD and data drop have the exact risk, from both starts."""
+    """Ours: simulated Parallel SGD, SGD and data drop have the exact risk, from both starts."""
     return agrees("risk", summary["simulated"], summary["simulated"].risk)

@@ -1,7 +1,18 @@
 import numpy as np
 import pandas as pd
 
-from beyond_iid.claims import Check, Finding, Verdict, agrees, all_of, at_most, claim, corrected, equal
+from beyond_iid.claims import (
+    Check,
+    Finding,
+    Verdict,
+    agrees,
+    all_of,
+    at_least,
+    at_most,
+    claim,
+    corrected,
+    equal,
+)
 from beyond_iid.results import Parts
 
 OPTIMUM = -1 / 5
@@ -22,6 +33,7 @@ def sgd_settles_off_the_optimum(summary: Parts) -> Check:
     limit_risk = plateau.covariance * (printed_limit(plateau) - OPTIMUM) ** 2
     return all_of(
         equal("risk after 1e15 samples", plateau.risk, limit_risk, atol=ZERO),
+        at_least("with dependent samples", plateau.risk[plateau.leaving != 1 / 2], 1000 * ZERO),
         agrees("mean iterate", simulated, printed_limit(simulated)),
     )
 
@@ -96,5 +108,5 @@ def the_limit(summary: Parts) -> Check:
 
 @claim("Algorithm 3", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated SGD on this chain has the exact risk."""
+    """Ours: simulated SGD on this chain has the exact risk."""
     return agrees("risk", summary["simulated"], summary["simulated"].risk)

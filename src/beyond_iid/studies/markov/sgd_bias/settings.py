@@ -27,4 +27,6 @@ class Settings(StudySettings):
     def _runs_forget_their_start(self) -> Self:
         if self.samples * min(self.steps) < 200:
             raise ValueError("samples times the least of steps should be at least 200, to reach the limit")
+        if self.leavings == [1 / 2]:
+            raise ValueError("leavings should include a value other than 0.5, at which there is no bias")
         return self

@@ -18,7 +18,7 @@ def the_risk_grows_with_the_mixing_time(summary: Parts) -> Check:
 
 @claim("Theorem 5", expect=Verdict.HOLDS)
 def the_closed_form(summary: Parts) -> Check:
-    """Our addition: T times the risk tends to 2σ²[d + α/(2 − α)·(2(d − 1)²/(dε) − (d − 1))]."""
+    """Ours: T times the risk tends to 2σ²[d + α/(2 − α)·(2(d − 1)²/(dε) − (d − 1))]."""
     return equal("T·risk/(dσ²) after 1e15 samples", summary["limit"].scaled, summary["limit"].closed_form)
 
 
@@ -71,5 +71,5 @@ def few_visits_are_unlikely(summary: Parts) -> Check:
 
 @claim("Algorithm 3", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_risk(summary: Parts) -> Check:
-    """Our check: simulated SGD with noise has the exact risk."""
+    """Ours: simulated SGD with noise has the exact risk."""
     return agrees("T·risk/(dσ²)", summary["simulated"], summary["simulated"].scaled)
