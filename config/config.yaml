@@ -162,6 +162,23 @@ retention_sample:
 # Your own chain
 # --------------
 
+# A machine that idles, works or is overloaded. The features are 1 and its load; the response, its power, is
+# not linear in the load. docs/own-chain.md says how to put your chain here.
+own_chain:
+  transition:
+    - [0.95, 0.05, 0.00]
+    - [0.02, 0.96, 0.02]
+    - [0.00, 0.20, 0.80]
+  features: [[1, -1], [1, 0], [1, 1]]
+  response: [0.2, 0.5, 2]
+  noise_variance: 0
+  start: 0
+  step: null
+  instances: null
+  samples: 1e6
+  most_simulated: 1e5
+  replicates: 200
+
 # Real data: retention
 # --------------------
 

@@ -122,6 +122,11 @@ retention_sample:
 # Your own chain
 # --------------
 
+own_chain:
+  instances: 4
+  samples: 1000
+  replicates: 20
+
 # Real data: retention
 # --------------------
 

@@ -1,0 +1,61 @@
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import GREY, INK, panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.overlay import rows_at
+from beyond_iid.studies.markov.own_chain.settings import Settings
+
+LABELS = {"SGD": "SGD", "Data drop": "data drop, K = {:,}", "Parallel SGD": "Parallel SGD, K = {:,}"}
+SHOWN = (1e-18, 1e6)  # risks relative to the problem's scale; the rest are as good as zero, or diverging
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, (left, right) = panels(2)
+    chain = summary["chain"].iloc[0]
+    for axes, parts in ((left, ("exact", "simulated")), (right, ("sweep", "simulated_sweep"))):
+        exact, simulated = (summary[part] for part in parts)
+        _risk_axis(axes, pd.concat([exact.risk, simulated["mean"]]), chain.scale)
+    _by_samples(left, summary, chain, settings.samples)
+    _by_spacing(right, summary, chain, settings.samples)
+    return figure
+
+
+def _by_samples(axes: Axes, summary: Parts, chain: pd.Series, samples: int) -> None:
+    for method, label in LABELS.items():
+        exact, simulated = rows_at(summary, "exact", "simulated", method=method)
+        known = exact.risk.notna()
+        label = label.format(exact.round_length.iloc[0]) + ("" if known.all() else " (no exact curve)")
+        marks.curve(axes, exact.samples, exact.risk, method)
+        marks.points(axes, simulated.samples, simulated, method, label=label)
+    if chain.least_squares / 10 > axes.get_ylim()[0]:
+        ends = np.array([10, samples])
+        axes.set_ylim(bottom=min(axes.get_ylim()[0], chain.least_squares / samples / 2))
+        marks.bound(axes, ends, chain.least_squares / ends, linestyle=":", label="least squares, as T grows")
+    axes.set(
+        title=f"The algorithms (mixing time {chain.mixing_time:,.10g})", xlabel="samples T", xscale="log"
+    )
+    axes.legend()
+
+
+def _by_spacing(axes: Axes, summary: Parts, chain: pd.Series, samples: int) -> None:
+    exact, simulated = summary["sweep"], summary["simulated_sweep"]
+    marks.curve(axes, exact.spacing, exact.risk, "Data drop")
+    marks.points(axes, simulated.spacing, simulated, "Data drop")
+    best = rows_at(summary, "exact", method="Data drop")[0].iloc[-1]
+    label = f"best: K = {best.round_length:,}"
+    axes.plot(best.round_length, best.risk, "*", color=INK, markersize=9, zorder=4, label=label)
+    if chain.prescribed <= samples:
+        label = f"Theorem 8: K = {chain.prescribed:,.0f}"
+        axes.axvline(chain.prescribed, color=GREY, linestyle="--", linewidth=1.1, label=label)
+    axes.set(title=f"Data drop after {samples:,} samples", xlabel="spacing K", xscale="log")
+    axes.legend()
+
+
+def _risk_axis(axes: Axes, risks: pd.Series, scale: float) -> None:
+    """A logarithmic axis with fixed limits, which stays readable when risks vanish or diverge."""
+    shown = risks.dropna().clip(*np.multiply(SHOWN, scale or 1))
+    axes.set(ylabel="excess risk", yscale="log", ylim=(shown.min() / 2, shown.max() * 2))
