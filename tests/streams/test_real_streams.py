@@ -43,7 +43,7 @@ def test_a_row_alone_is_as_in_the_whole_table(folder):
 def test_stand_ins_are_labelled_and_get_no_verdict(folder):
     summary = summary_of(SETTINGS, folder)
     assert "reduced, 2,000 of 17,420 rows" in table.tabulate(summary, SETTINGS).markdown()
-    assert "(reduced)" in figure.draw(summary, SETTINGS).axes[0].get_title(loc="left")
+    assert "(reduced)" in figure.draw(summary, SETTINGS).axes[0].get_title()
     assert {claim.evaluate(summary, SETTINGS) for claim in claims_of(claims)} == {None}
 
 
