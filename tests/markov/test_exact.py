@@ -174,6 +174,20 @@ def test_keeps_its_digits_over_long_runs(leaving, dimension, algorithm, samples)
     assert exact_risk(problem, algorithm, samples, 1.0) == pytest.approx(expected, rel=1e-10, abs=0)
 
 
+@pytest.mark.parametrize("leaving", [1e-9, 1e-15])
+def test_many_sticky_states_give_the_risk_of_their_few_classes(leaving):
+    """Each state becomes ten. Their responses differ in the last digits, so that they cannot be merged."""
+    few, samples = dense_problem(4, leaving=leaving), round(100 / leaving)
+    shares = np.random.default_rng(0).dirichlet(np.ones(10), (30, 3)).reshape(30, 30)
+    many = FiniteProblem(
+        np.kron(few.transition, np.ones((10, 10))) * shares,
+        few.features.repeat(10, axis=0),
+        few.response.repeat(10) * (1 + 1e-15 * np.arange(30)),
+        few.noise_variance.repeat(10),
+    )
+    assert exact_risk(many, SGD(0.5), samples) == pytest.approx(exact_risk(few, SGD(0.5), samples), rel=1e-10)
+
+
 @pytest.mark.parametrize("leaving", [0.3, 0.003, 1e-7, 0.999])
 def test_many_instances_match_the_sum_of_every_cross_term(leaving):
     problem, instances, gaps = chains.two_point_chain(leaving), 1500, np.arange(1, 1500)

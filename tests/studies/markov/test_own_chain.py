@@ -1,0 +1,119 @@
+import io
+
+import numpy as np
+import pytest
+import yaml
+from in_process import ROOT, run_study
+
+from beyond_iid.claims import agrees
+from beyond_iid.markov import DataDrop, exact_risk
+from beyond_iid.pipeline.plan import Plan
+from beyond_iid.plotting.style import house_style
+from beyond_iid.studies.markov.own_chain import compute, figure, table
+
+DEFAULTS = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())
+FAIR = {"transition": [[0.5, 0.5], [0.5, 0.5]], "features": [1, 2], "response": [1, 0]}
+
+
+def plan_with(**changes):
+    return Plan(DEFAULTS | {"own_chain": DEFAULTS["own_chain"] | changes})
+
+
+def exhibits(**changes):
+    """Run, draw and tabulate. The table's risks are returned by method."""
+    summary, settings = run_study("own_chain", **changes)
+    with house_style():
+        figure.draw(summary, settings).savefig(io.BytesIO(), format="png", dpi=30)
+    return summary, settings, table.tabulate(summary, settings).data.set_index("method")
+
+
+def test_the_example_agrees_with_simulation_and_with_a_search_of_every_spacing(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    block = yaml.safe_load((ROOT / "examples/queue/config.yaml").read_bytes())["own_chain"]
+    summary, settings, rows = exhibits(**block | {"samples": 2000, "replicates": 400})
+    for part in ("simulated", "simulated_sweep"):
+        assert agrees("risk", summary[part], summary[part].risk).passed
+    problem, step = settings.problem(), settings.chosen_step()
+    risks = {k: exact_risk(problem, DataDrop(step, k), 2000) for k in range(1, 120)}
+    best = rows.loc["Data drop, best spacing"]
+    assert (int(best.spacing), best.risk) == min(risks.items(), key=lambda item: item[1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("changes", "risk"),
+    [
+        ({"response": [0, 0]}, 0),
+        ({"response": [1, 2]}, 0),
+        ({"step": 50}, np.inf),
+        ({"transition": [[1]], "features": [[1]], "response": 3, "samples": 10, "step": 1}, 0),
+        ({"transition": [[1, 1e-30], [1e-30, 1]], "instances": None}, (0.8**2 + 0.2**2) / 2 * 2.5),
+    ],
+    ids=["nothing to learn", "no noise", "diverging", "one state", "never moving"],
+)
+def test_extreme_chains_still_give_a_figure_and_a_table(changes, risk):
+    assert exhibits(**FAIR | changes)[2].risk["SGD"] == pytest.approx(risk, abs=1e-25)
+
+
+def test_parallel_sgd_is_only_simulated_where_its_exact_risk_is_too_dear(monkeypatch):
+    monkeypatch.setattr(compute, "MOST_CURVE_OPERATIONS", 0)
+    summary, _, rows = exhibits()
+    assert np.isnan(rows.risk["Parallel SGD"]) and rows.risk["SGD"] > 0
+    assert (summary["simulated"].query("method == 'Parallel SGD'")["mean"] > 0).all()
+
+
+def test_a_job_follows_the_numbers_in_a_file_and_not_their_spelling(tmp_path, monkeypatch):
+    def job(response):
+        return plan_with(**FAIR | {"response": response}).simulate_job("own_chain", "1-of-1")
+
+    def job_from_file(text):
+        (tmp_path / "y.csv").write_text(text)
+        return job("y.csv")
+
+    monkeypatch.chdir(tmp_path)
+    assert (
+        job_from_file("1.5\n0\n")
+        == job_from_file("1,5;0\r\n")
+        == job(["1.5", "0"])
+        != job_from_file("1.5\n1\n")
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"transition": [[0.5, 0.4], [0.5, 0.5]]}, r"own_chain\.transition: row 0 .* sums to 0.9"),
+        ({"transition": [[0, 1], [1, 0]]}, r"own_chain\.transition: .*periodic"),
+        ({"transition": [[1, 0], [0, 1]]}, r"own_chain\.transition: .*reducible"),
+        ({"transition": [[0.5, 0.5], [1]]}, r"own_chain\.transition: .*equal length"),
+        ({"transition": [0.5, 0.5]}, r"own_chain\.transition: .*square"),
+        ({"transition": "absent.csv"}, r"own_chain\.transition: absent.csv: there is no such file"),
+        ({"transition": None}, r"own_chain\.transition: should be numbers"),
+        ({"features": [1, 2, 3]}, r"own_chain\.features: .*each of the 2 states"),
+        ({"features": [0, 0]}, r"own_chain\.features: the largest"),
+        ({"features": [True, False]}, r"own_chain\.features: should be numbers"),
+        ({"response": [1, float("nan")]}, r"own_chain\.response: .*finite"),
+        ({"response": [[1, 2], [3, 4]]}, r"own_chain\.response: .*one row or one column"),
+        ({"response": 1}, r"own_chain\.response: .*each of the 2 states"),
+        ({"noise_variance": -1}, r"own_chain\.noise_variance: .*negative"),
+        ({"noise_variance": [1, 1, 1]}, r"own_chain\.noise_variance: .*each of the 2 states"),
+        ({"start": [1, 1]}, r"own_chain\.start: "),
+        ({"step": 0}, r"own_chain\.step: "),
+        ({"instances": 11, "samples": 10}, "own_chain: instances should not exceed samples"),
+    ],
+)
+def test_a_bad_chain_is_refused_with_its_key(changes, message):
+    with pytest.raises(ValueError, match=message):
+        plan_with(**FAIR | changes)
+
+
+@pytest.mark.parametrize(("states", "dimension", "cause"), [(100, 6, "too many"), (200, 100, "memory")])
+def test_a_chain_that_is_too_large_is_refused(states, dimension, cause):
+    rng = np.random.default_rng(0)
+    arrays = (
+        rng.dirichlet(np.ones(states), states),
+        rng.normal(size=(states, dimension)),
+        rng.normal(size=states),
+    )
+    with pytest.raises(ValueError, match=f"own_chain: .*{cause}"):
+        plan_with(**{key: array.tolist() for key, array in zip(FAIR, arrays, strict=True)})
