@@ -148,14 +148,13 @@ sketch_size:
 retention_sample:
   test_every: 5
   validate_every: 8
-  sizes: {rows: 500, components: [50]}
+  sizes: {rows: 500, cells: [65536], components: [50]}
   methods:
     network: {hidden: [128], rate: 1e-3, update_rate: 1e-3, epochs: 15, patience: 2, batch: 128}
     replay: {buffer: 200, share: [0.2], update_rate: [1e-3]}
     neighbours: [3, 1]
     ridge: {features: 1000, gamma: [1, 0.5], penalty: [0.1, 0.01]}
     appendix: {cells: 32, step: [1, 0.1, 10], epochs: [5, 1]}
-    cells: [65536]
   plotted_cells: [32, 256, 4096, 65536]
   replicates: 3
 
@@ -181,6 +180,40 @@ own_chain:
 
 # Real data: retention
 # --------------------
+
+retention:
+  validate_every: 8
+  replicates: 3
+  methods:
+    network: {hidden: [256], rate: 1e-3, update_rate: 1e-4, epochs: 100, patience: 3, batch: 128}
+    replay: {buffer: 200, share: [0.2, 0.5], update_rate: [1e-3, 1e-4]}
+    neighbours: [5, 1, 15]
+    ridge: {features: 4000, gamma: [1, 0.5], penalty: [0.1, 1]}
+    appendix: {cells: 32, step: [1, 0.1, 10], epochs: [5, 1]}
+  mnist:
+    rows: 500
+    cells: [65536, 16384]
+    components: [50]
+    variation: [sketch, replay]
+  cifar10:
+    rows: 2000
+    cells: [1024, 256, 4096]
+    components: [128, 256]
+    variation: [update, retrain, sketch]
+    embedding: {backbone: facebook/dinov2-small, size: 112, train_per_class: 1000, test_per_class: 500}
+  tiny_imagenet:
+    rows: 2000
+    cells: [1024, 256, 4096]
+    components: [128, 256]
+    variation: [update, retrain, sketch]
+    embedding: {backbone: facebook/dinov2-small, size: 112, train_per_class: 50, test_per_class: 25}
+  news20:
+    rows: 3000
+    cells: [1024, 256, 4096]
+    components: [128, 256]
+    variation: [update, retrain, sketch]
+    embedding:
+      {backbone: sentence-transformers/all-MiniLM-L6-v2, size: 128, train_per_class: null, test_per_class: null}
 
 # Real data: expressiveness
 # -------------------------

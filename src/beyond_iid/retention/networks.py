@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from beyond_iid.retention.phases import Examples
 from beyond_iid.retention.protocol import stored_bytes
 
-_PROGRESS = 1e-3  # a smaller fall in validation loss does not put off the stop
+_PROGRESS = 1e-4  # a smaller fall in validation loss does not put off the stop
 
 
 class NetworkUpdate:

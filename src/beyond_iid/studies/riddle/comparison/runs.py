@@ -37,7 +37,7 @@ def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> d
         "update": network,
         "retrain": network,
         "appendix": {"rows": sizes.rows} | dict(methods.appendix),
-        "sketch": {"rows": sizes.rows, "cells": methods.cells, "components": sizes.components},
+        "sketch": {name: getattr(sizes, name) for name in ("rows", "cells", "components")},
         "replay": network | dict(methods.replay),
         "neighbours": projected | {"neighbours": methods.neighbours},
         "ridge": projected | dict(methods.ridge),

@@ -64,12 +64,12 @@ class Methods(Block):
     """Random features with accumulated ridge statistics."""
     appendix: AppendixSketch
     """The sketch as the appendix describes it: SimHash and plain SGD."""
-    cells: Sweep[Cells]
-    """Cells R in a row of our sketch."""
 
 
 class Sizes(Block):
     rows: Count
     """Rows L of both sketches."""
+    cells: Sweep[Cells]
+    """Cells R in a row of our sketch."""
     components: Sweep[Count]
     """Principal components for our sketch, nearest neighbours and random features."""

@@ -43,7 +43,7 @@ def growth(settings: Settings, batch: Batch, rule: str, cells: int) -> Rows:
 
 def aggregate(parts: Parts, settings: Settings) -> Parts:
     return {
-        "scores": summarise_runs(parts["scores"], ["method", "chosen"]).assign(row="mnist"),
+        "scores": summarise_runs(parts["scores"], ["method", "chosen"]).assign(row="mnist", scenario="main"),
         "growth": summarise_runs(parts["growth"], ["rule", "cells"]),
     }
 

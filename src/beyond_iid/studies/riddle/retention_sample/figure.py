@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 from beyond_iid.plotting import marks
 from beyond_iid.plotting.style import look, panels
 from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.comparison.points import SERIES, method_points
 from beyond_iid.studies.riddle.comparison.rows import NAMES
 from beyond_iid.studies.riddle.retention_sample.settings import Settings
 
 RULES = {"auto": (0, "Sketch, ours, as R grows", -14), "plain": (1, "The same with plain SGD", 7)}
-BASELINES = {"update": 6, "retrain": 7, "appendix": 3, "replay": 2, "neighbours": 4, "ridge": 5}
 
 
 def draw(summary: Parts, settings: Settings) -> Figure:
@@ -18,9 +18,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
         own = summary["growth"][summary["growth"].rule == rule]
         _path(trade, own, series, label, lift)
         _against_cells(growth, own, series)
-    for method, series in BASELINES.items():
-        own = summary["scores"][summary["scores"].method == method]
-        trade.plot(own.original, own["update"], linestyle="none", label=NAMES[method], **look(series))
+    method_points(trade, summary["scores"].query("method != 'sketch'"))
     trade.set(title="Old against new", xlabel="original accuracy, %", ylabel="update accuracy, %")
     growth.set(title="What is kept", xlabel="cells R in a row", ylabel="original accuracy, %")
     cells = sorted(settings.plotted_cells)
@@ -47,7 +45,7 @@ def _against_cells(axes: Axes, own: pd.DataFrame, series: int) -> None:
 
 def _levels(axes: Axes, scores: pd.DataFrame) -> None:
     for method, x, side in [("retrain", 0.1, "left"), ("update", 0.99, "right")]:
-        level, colour = scores.set_index("method").original[method], look(BASELINES[method])["color"]
+        level, colour = scores.set_index("method").original[method], look(SERIES[method])["color"]
         axes.axhline(level, color=colour, linestyle=":", linewidth=1.1)
         style = {"color": colour, "fontsize": 8, "ha": side, "va": "bottom"}
         axes.text(x, level, NAMES[method], transform=axes.get_yaxis_transform(), **style)

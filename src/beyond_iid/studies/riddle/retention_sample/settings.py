@@ -11,7 +11,7 @@ class Settings(StudySettings):
     validate_every: Count = Field(ge=2, le=100)
     """Of the rest, one in this many is for validation."""
     sizes: Sizes
-    """The sketches' rows, and the projection."""
+    """The size of the sketches and of the projection."""
     methods: Methods
     """The compared methods. Validation data chooses from each list."""
     plotted_cells: Sweep[Cells]

@@ -1,0 +1,103 @@
+"""Only whole data is compared with a printed figure. The other claims compare our own methods."""
+
+import pandas as pd
+
+from beyond_iid.claims import Finding, Verdict, all_of, at_least, at_most, claim, reproduces
+from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.comparison.checks import SIMULATED, ahead, close_to_retraining
+from beyond_iid.studies.riddle.comparison.rows import TABLE_5
+
+# With fewer test examples than this, one standard error of an accuracy can exceed 2.5 points.
+ENOUGH_TESTS = 400
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_reaches_the_printed_accuracy(summary: Parts) -> Finding | None:
+    """On whole data, our sketch keeps at least the printed accuracy on the original."""
+    return _reaches_printed(summary, "sketch")
+
+
+@claim("Table 5", expect=Verdict.NOT_REPRODUCED)
+def the_appendix_sketch_reaches_the_printed_accuracy(summary: Parts) -> Finding | None:
+    """On whole data, the sketch with few cells and plain SGD keeps the printed accuracy on the original."""
+    return _reaches_printed(summary, "appendix")
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def retraining_matches_the_printed_accuracy(summary: Parts) -> Finding | None:
+    """On whole data, our retrained network is within a point of the printed one."""
+    own = _beside_paper(summary, "retrain")
+    if own.empty:
+        return None
+    return reproduces(
+        at_most("distance in points", abs(own.original - own.paper_original), 1, evidence=SIMULATED)
+    )
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_is_within_five_points(summary: Parts) -> Finding | None:
+    """On every row, our sketch is within 5 points of retraining on both test sets."""
+    return close_to_retraining(_main(summary), "sketch")
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_is_within_two_points(summary: Parts) -> Finding | None:
+    """Ours, and stricter than the paper: on every row, it is within 2 points on both test sets."""
+    return close_to_retraining(_resolved(_main(summary)), "sketch", points=2)
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_is_far_above_the_update(summary: Parts) -> Finding | None:
+    """On every row, our sketch leads the updated network by 10 points or more on the original data."""
+    return ahead(_resolved(_main(summary)), "sketch", "update")
+
+
+@claim("Table 5", expect=Verdict.NOT_REPRODUCED)
+def the_appendix_sketch_is_close_to_retraining(summary: Parts) -> Finding | None:
+    """On every row, the sketch with few cells and plain SGD is within 5 points of retraining."""
+    return close_to_retraining(_resolved(_main(summary)), "appendix")
+
+
+@claim("Table 5", expect=Verdict.NOT_REPRODUCED)
+def a_network_forgets_when_every_class_widens(summary: Parts) -> Finding | None:
+    """On frozen features, updating loses 10 points to retraining even when all classes widen at once."""
+    return ahead(
+        _resolved(summary["scores"].query("scenario != 'main' and row != 'mnist'")), "retrain", "update"
+    )
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_learns_the_update_too(summary: Parts) -> Finding | None:
+    """Ours: on whole MNIST, our sketch scores 98.0 or more on the original and 97.5 or more on the update."""
+    own = _beside_paper(summary, "sketch").query("row == 'mnist'")
+    if own.empty:
+        return None
+    original = at_least("original accuracy", own.original, own.paper_original, evidence=SIMULATED)
+    return reproduces(all_of(original, at_least("update accuracy", own["update"], 97.5, evidence=SIMULATED)))
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def our_sketch_beats_replay_after_five_updates(summary: Parts) -> Finding | None:
+    """Ours: after five updates of one digit each, our sketch keeps more of the original than replay does."""
+    five = summary["scores"].query("scenario != 'main' and row == 'mnist'")
+    return ahead(_resolved(five), "sketch", "replay", points=0)
+
+
+def _reaches_printed(summary: Parts, method: str) -> Finding | None:
+    own = _beside_paper(summary, method)
+    if own.empty:
+        return None
+    return reproduces(at_least("original accuracy", own.original, own.paper_original, evidence=SIMULATED))
+
+
+def _beside_paper(summary: Parts, method: str) -> pd.DataFrame:
+    scores = _main(summary)
+    return scores[(scores.extent == "whole") & (scores.method == method)].merge(TABLE_5)
+
+
+def _main(summary: Parts) -> pd.DataFrame:
+    return summary["scores"].query("scenario == 'main'")
+
+
+def _resolved(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores.fewest_tests >= ENOUGH_TESTS]

@@ -1,0 +1,70 @@
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from beyond_iid.datasets.digits import mnist
+from beyond_iid.datasets.records import Dataset
+from beyond_iid.embeddings.features import embedded
+from beyond_iid.results import Parts
+from beyond_iid.retention.definitions import DEFINITIONS, VARIATIONS
+from beyond_iid.retention.phases import Definition, Examples, Phase, in_phases
+from beyond_iid.studies.riddle.comparison.runs import options, run, summarise_runs
+from beyond_iid.studies.riddle.comparison.settings import METHODS
+from beyond_iid.studies.riddle.retention.settings import Settings
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+PRECISION = "float32"
+FACTS = ["extent", "shortfall", "features", "classes", "examples", "fewest_tests"]
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    for row in settings.datasets():
+        yield Task(scores, row=row, replicates=settings.replicates)
+
+
+def scores(settings: Settings, batch: Batch, row: str) -> Rows:
+    """Every method on one data set, then some on its variation, at the settings chosen for the first."""
+    block, data = settings.datasets()[row], _load(row, settings, batch)
+    main, varied = (_phases(data, kinds[row], settings) for kinds in (DEFINITIONS, VARIATIONS))
+    runs = {
+        name: run(name, options(name, settings.methods, block, PRECISION), main, batch) for name in METHODS
+    }
+    rows = [own.assign(scenario="main", **_facts(data, main)) for own in runs.values()]
+    for name in filter(block.variation.__contains__, METHODS):
+        chosen = {key: [value] for key, value in json.loads(runs[name].chosen.iloc[0]).items()}
+        rows.append(run(name, chosen, varied, batch).assign(scenario="variation", **_facts(data, varied)))
+    return pd.concat(rows)
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    return {"scores": summarise_runs(parts["scores"], ["row", "scenario", "method", "chosen", *FACTS])}
+
+
+def _load(row: str, settings: Settings, batch: Batch) -> Dataset:
+    if row == "mnist":
+        return mnist(batch.data_folder)
+    return embedded(row, batch.data_folder, **dict(settings.embedding(row)))
+
+
+def _phases(data: Dataset, definition: Definition, settings: Settings) -> list[Phase]:
+    train, test = (
+        Examples(split.features.reshape(len(split), -1), np.array(data.classes)[split.labels])
+        for split in (data.train, data.test)
+    )
+    try:
+        return in_phases(train, test, definition, settings.validate_every)
+    except ValueError as error:
+        raise ValueError(f"{data.name}: {error}") from error
+
+
+def _facts(data: Dataset, phases: list[Phase]) -> dict[str, str | int]:
+    return {
+        "extent": str(data.extent),
+        "shortfall": data.shortfall,
+        "features": phases[0].train.X.shape[1],
+        "classes": len(np.unique(np.concatenate([phase.train.y for phase in phases]))),
+        "examples": " + ".join(f"{len(phase.train):,}" for phase in phases),
+        "fewest_tests": min(len(phase.test) for phase in phases),
+    }

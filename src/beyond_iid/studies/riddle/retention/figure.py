@@ -1,0 +1,24 @@
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting.style import panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.comparison.points import method_points
+from beyond_iid.studies.riddle.retention.names import DATA
+from beyond_iid.studies.riddle.retention.settings import Settings
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    rows = summary["scores"].query("scenario == 'main'").groupby("row", sort=False)
+    figure, axes = panels(2, 2) if len(rows) == 4 else panels(len(rows))
+    for panel, (row, scores) in zip(axes, rows, strict=True):
+        _panel(panel, row, scores)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _panel(axes: Axes, row: str, scores: pd.DataFrame) -> None:
+    method_points(axes, scores)
+    title = f"{DATA[row]} ({scores.extent.iloc[0]})"
+    axes.set(title=title, xlabel="original accuracy, %", ylabel="update accuracy, %")

@@ -1,0 +1,60 @@
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from beyond_iid.studies.riddle.comparison.settings import Method, Methods, Sizes
+from beyond_iid.studies.riddle.embedding import Embedding, receipt
+from beyond_iid.studies.settings import Count, Maybe, Replicates, StudySettings
+
+DATASETS = ("mnist", "cifar10", "tiny_imagenet", "news20")
+
+
+class Row(Sizes):
+    variation: list[Method]
+    """Methods that also learn the variation: five updates for MNIST, and elsewhere every class widening."""
+
+
+class EmbeddedRow(Row):
+    embedding: Embedding
+    """The frozen backbone, and the subset that it embeds."""
+
+
+class Settings(StudySettings):
+    validate_every: Count = Field(ge=2, le=100)
+    """One training example in this many is for validation."""
+    methods: Methods
+    """The compared methods. Validation data chooses from each list, for each data set."""
+    replicates: Replicates
+    """Seeds for each method."""
+    mnist: Maybe[Row]
+    """Odd against even. Here and below, null leaves the row out."""
+    cifar10: Maybe[EmbeddedRow]
+    """Vehicle against animal."""
+    tiny_imagenet: Maybe[EmbeddedRow]
+    """Eight WordNet groups, standing in for ImageNet."""
+    news20: Maybe[EmbeddedRow]
+    """Four newsgroup hierarchies, standing in for the paper's news."""
+
+    @model_validator(mode="after")
+    def _needs_a_row(self) -> Self:
+        if not self.datasets():
+            raise ValueError(f"should keep at least one of {', '.join(DATASETS)}")
+        return self
+
+    def datasets(self) -> dict[str, Row]:
+        """The rows that are not left out."""
+        return {name: row for name in DATASETS if (row := getattr(self, name))}
+
+    def rows(self) -> dict[str, Self]:
+        nothing = dict.fromkeys(DATASETS)
+        return {name: self.model_copy(update=nothing | {name: row}) for name, row in self.datasets().items()}
+
+    def inputs(self) -> list[str]:
+        return [receipt(name) for name, row in self.datasets().items() if isinstance(row, EmbeddedRow)]
+
+    def embedding(self, dataset: str) -> Embedding:
+        """How `dataset` becomes features."""
+        row = self.datasets().get(dataset)
+        if not isinstance(row, EmbeddedRow):
+            raise ValueError(f"the config's retention block has no embedding for {dataset}")
+        return row.embedding

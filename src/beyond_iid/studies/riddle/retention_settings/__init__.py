@@ -1,0 +1,1 @@
+"""Table 7: the settings behind Table 5."""
