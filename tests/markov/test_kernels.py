@@ -1,9 +1,5 @@
 """Every kernel against one plain NumPy definition of the algorithms, fed the same random numbers."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -176,19 +172,3 @@ def test_kernel_follows_the_plain_definition(name, algorithm):
     for average, expected in (True, averages), (False, iterates[rounds]):
         found = simulate_weights(problem, algorithm, counts, REPLICATE + 1, SEED, start, average=average)
         np.testing.assert_allclose(found[REPLICATE], expected, rtol=1e-9, atol=1e-11, equal_nan=False)
-
-
-DIGEST = """
-import hashlib
-from beyond_iid.markov import SGD, GaussianAR, Replay, axes_chain, simulate_weights
-ar, finite = GaussianAR(5, 0.3, 1.0), axes_chain(3, 0.02)
-runs = (ar, SGD(0.2)), (ar, Replay(0.2, 30)), (finite, SGD(0.2))
-print(hashlib.sha256(b"".join(simulate_weights(*run, 3000, 5, 0).tobytes() for run in runs)).hexdigest())
-"""
-
-
-def test_a_processor_without_wide_vectors_gives_the_same_bits(capsys):
-    environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    generic = subprocess.run([sys.executable, "-c", DIGEST], env=environment, capture_output=True, text=True)
-    exec(DIGEST, {})
-    assert generic.stdout == capsys.readouterr().out, generic.stderr

@@ -21,6 +21,7 @@ from beyond_iid.native.vectors import Vectors, lanes, native_lanes
 
 _STICKY = 1 / 17  # moves a step, below which stays are cheaper; not a round number, so as to avoid ties
 _LONGEST_STAY = 2.0**62
+_STROKE = 256  # states written at once
 
 
 class Walk(NamedTuple):
@@ -28,6 +29,7 @@ class Walk(NamedTuple):
 
     tables: NDArray[np.uint64]  # an alias table a state
     stay_scale: NDArray[np.float64]  # 1 / log(probability of staying), or empty to draw every step
+    moves: float  # the mean number of moves a step
 
 
 def walk_of(transition: NDArray[np.float64], stationary: NDArray[np.float64], stays: bool = True) -> Walk:
@@ -37,7 +39,7 @@ def walk_of(transition: NDArray[np.float64], stationary: NDArray[np.float64], st
     sticky = stays and leaving.min() > 1e-300 and leaving @ stationary < _STICKY
     tables = np.array([alias_table(row) for row in (*(moves if sticky else transition), stationary)])
     with np.errstate(divide="ignore"):
-        return Walk(tables, 1 / np.log1p(-leaving) if sticky else np.empty(0))
+        return Walk(tables, 1 / np.log1p(-leaving) if sticky else np.empty(0), float(leaving @ stationary))
 
 
 def not_begun(walk: Walk, groups: int, lanes: int) -> Vectors:
@@ -61,7 +63,8 @@ def sample_paths(
     (3, 1000)
     """
     samples, replicates = whole_number("samples", samples), replicate_numbers(replicates)
-    walk, width = walk_of(problem.transition, problem.stationary), native_lanes()
+    walk = walk_of(problem.transition, problem.stationary)
+    width = 1 if len(walk.stay_scale) or len(replicates) == 1 else native_lanes()
     size = (len(replicates) + width) * (samples * state_type(walk)().itemsize + 200.0)
     require_memory(f"{len(replicates)} paths of {samples} samples", size)
     numbers = in_lanes(replicates, width)
@@ -96,11 +99,30 @@ def fill_path(path: Any, count: int, walk: Walk, position: Any, stream: Any) -> 
 def _fill_by_stays(path: Any, count: int, walk: Walk, position: Any, stream: Any, lane: int) -> None:
     state, written, leaves_at = position[0, lane], 0, np.int64(position[1, lane])
     while True:
-        for t in range(np.uint64(written), np.uint64(min(leaves_at, count))):
-            path[t] = state
+        _write_stay(path, written, min(leaves_at, count), state)
         if leaves_at >= count:
             break
-        state, written = draw(walk.tables, state, next_word(stream, lane)), leaves_at
-        stay = math.log(1 - uniform(next_word(stream, lane))) * walk.stay_scale[state]
-        leaves_at += 1 + int(min(stay, _LONGEST_STAY))
+        (state, length), written = next_stay(walk, state, stream, lane), leaves_at
+        leaves_at += length
     position[0, lane], position[1, lane] = state, leaves_at - count
+
+
+@inline
+def next_stay(walk: Walk, state: Any, stream: Any, lane: int) -> tuple[Any, int]:
+    """Where a sticky chain goes when it leaves `state`, and for how many steps."""
+    state = draw(walk.tables, state, next_word(stream, lane))
+    stay = math.log(1 - uniform(next_word(stream, lane))) * walk.stay_scale[state]
+    return state, 1 + int(min(stay, _LONGEST_STAY))
+
+
+@inline
+def _write_stay(path: Any, first: int, stop: int, state: Any) -> None:
+    """Whole strokes overshoot, for later stays to overwrite: a loop of random length is mispredicted."""
+    while first + _STROKE <= len(path):
+        for t in range(_STROKE):
+            path[np.uint64(first + t)] = state
+        first += _STROKE
+        if first >= stop:
+            return
+    for t in range(first, stop):
+        path[np.uint64(t)] = state

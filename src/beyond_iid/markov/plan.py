@@ -42,6 +42,8 @@ def make_plan(
     """The arguments of `simulate_risk` as a `Plan`; a `ValueError` names any that is wrong."""
     if not isinstance(algorithm, Algorithm):
         raise ValueError(f"algorithm must be an algorithm such as SGD(step=0.1); got {algorithm!r}")
+    if not isinstance(average, bool | np.bool_):
+        raise ValueError(f"average must be True or False; got {average!r}")
     if isinstance(samples, np.ndarray):
         samples = samples.tolist()
     rounds = [algorithm.rounds(count) for count in _sample_counts(samples)]

@@ -14,6 +14,7 @@ form does, so a lane's result depends neither on its neighbours nor on the proce
 """
 
 import math
+from functools import cache
 from typing import NoReturn
 
 import numpy as np
@@ -54,6 +55,7 @@ __all__ = [
 _CACHE_LINE = 64
 
 
+@cache
 def native_lanes() -> int:
     """How many float64 a vector should hold on the processor that numba compiles for."""
     return 8 if "+avx512f" in target_features() else 4
