@@ -89,6 +89,39 @@ ar_mixing:
   probabilities: [1e-12, 1e-8, 1e-5, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 0.999]
   points: 40
 
+ar_sgd_lower_bound:
+  dimensions: [10, 100, 1000]
+  proof_epsilons: [0.71, 0.9, 1]
+  proof_steps: [0.01, 0.049]
+  slow_epsilons: [0.21, 0.05]
+  slow_steps: [0.003, 0.03, 0.2, 1, 1.5]
+  replicates: 64
+
+replay:
+  authors: {dimension: 100, epsilon: 0.01, samples: 1e8, other_samples: 1e7}
+  everyone: {dimension: 40, epsilon: 0.05, samples: 1e7, other_samples: 3e6}
+  step: 0.2
+  mini_batch_step: 1
+  noise: 1e-3
+  replicates: 8
+  shards: 2
+
+replay_scaling:
+  dimension: 100
+  variance_dimension: 20
+  epsilons: [0.2, 0.1, 0.05, 0.02, 0.01]
+  coarse_epsilons: [0.2, 0.1, 0.05, 0.025]
+  step: 0.2
+  mini_batch_step: 1
+  fixed_buffer: 25
+  effort: 3200
+  coarse_effort: 800
+  variance_length: 10
+  true_size_epsilons: [0.21, 0.15]
+  true_size_buffers: 8
+  short_buffers: 300
+  shards: 2
+
 replay_spectrum:
   epsilons: [0.21, 0.1]
   grid_points: 12

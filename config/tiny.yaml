@@ -66,6 +66,30 @@ ar_mixing:
   probabilities: [1e-6, 0.1, 0.9]
   points: 6
 
+ar_sgd_lower_bound:
+  dimensions: [10, 100]
+  proof_epsilons: [0.71]
+  slow_epsilons: [0.21]
+  slow_steps: [0.2, 1, 1.5]
+
+replay:
+  authors: {dimension: 40, epsilon: 0.03, samples: 1e6, other_samples: 4e5}
+  everyone: {dimension: 10, epsilon: 0.15, samples: 2e5, other_samples: 2e5}
+  shards: 1
+
+replay_scaling:
+  dimension: 20
+  variance_dimension: 10
+  epsilons: [0.15, 0.04]
+  coarse_epsilons: [0.14, 0.04]
+  effort: 2000
+  coarse_effort: 640
+  variance_length: 4
+  true_size_epsilons: [0.21]
+  true_size_buffers: 4
+  short_buffers: 80
+  shards: 1
+
 replay_spectrum:
   epsilons: [0.21]
   grid_points: 3

@@ -23,7 +23,7 @@ from beyond_iid.studies.markov.replay_spectrum.settings import Settings
 def buffer_has_many_large_eigenvalues(summary: Parts, settings: Settings) -> Finding:
     """At B = ε⁻⁷ and d ≥ B⁴, εB/(40π) eigenvalues of H are at least 1/B, with high probability."""
     counts = summary["sampled"].query("power >= 4").large_eigenvalues
-    needed = settings.sampled_epsilon * settings.sampled_buffer / (40 * np.pi)
+    needed = np.ceil(settings.sampled_epsilon * settings.sampled_buffer / (40 * np.pi))
     check = all_of(
         at_least("simulated count", counts, needed, evidence=Evidence.MONTE_CARLO),
         at_most("P(‖E‖ > 1/B) at the true size", summary["true_size"].failure_probability, 1e-6),
@@ -60,8 +60,8 @@ def counts_hold_for_small_buffers(summary: Parts) -> Check:
     B = ε⁻² for which Theorem 12 invokes them without proof."""
     grid = summary["small_buffers"]
     return all_of(
-        at_least("count for Z", grid.toeplitz_count, _needed(grid, 40)),
-        at_least("count for C", grid.circulant_count, _needed(grid, 20)),
+        at_least("count for Z", grid.toeplitz_count, np.ceil(_needed(grid, 40))),
+        at_least("count for C", grid.circulant_count, np.ceil(_needed(grid, 20))),
     )
 
 
@@ -106,7 +106,7 @@ def _at_each_size(rows: pd.DataFrame, column: str, divisor: int) -> Check:
     sides = zip(rows.buffer, rows[column], np.ceil(_needed(rows, divisor)), strict=True)
     return all_of(
         *(
-            at_least(f"at B = {buffer:,}:", count, needed, evidence=Evidence.EXACT)
+            at_least(f"count at B = {buffer:,}", count, needed, evidence=Evidence.EXACT)
             for buffer, count, needed in sides
         )
     )

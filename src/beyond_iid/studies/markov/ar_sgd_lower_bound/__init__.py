@@ -1,0 +1,1 @@
+"""Theorem 6: no constant step frees SGD from the factor 1/ε²."""

@@ -1,0 +1,1 @@
+"""Theorem 10: error against samples, for replay and its rivals."""

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+
+from beyond_iid.claims import (
+    Check,
+    Evidence,
+    Finding,
+    Verdict,
+    all_of,
+    at_least,
+    at_most,
+    claim,
+    out_of_reach,
+    reproduces,
+    within,
+)
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.replay.settings import Settings
+
+_SIMULATED = Evidence.MONTE_CARLO
+
+
+@claim("Theorem 10", expect=Verdict.OUT_OF_REACH)
+def risk_is_bias_plus_variance(summary: Parts, settings: Settings) -> Finding:
+    """For ε ≤ 0.21, B ≥ ε⁻⁷ and d ≥ B⁴, replay's excess risk is an exponentially falling bias plus a
+    variance of order σ²d√τ/T, where √τ is about 1/ε."""
+    race, rows = settings.authors, _replay_curve(summary)
+    bias = rows.start_error * np.exp(-settings.step * race.epsilon * rows.samples / (4 * race.dimension))
+    unit = (settings.noise * race.dimension) ** 2 / (race.epsilon * rows.samples)
+    check = all_of(
+        at_most("squared error", rows["mean"], bias + 10 * unit, evidence=_SIMULATED),
+        within("final risk over σ²d/(εT)", (rows["mean"] / unit).iloc[-1], 1, 10, evidence=_SIMULATED),
+    )
+    instead = (
+        f"The theorem needs d ≥ 9·10¹⁸. At d = {race.dimension} and ε = {race.epsilon:g} the whole curve was "
+        "compared with exp(−ηεT/4d) times the start, plus 10σ²d/(εT). Both constants are ours, and far "
+        "tighter than the proofs'. The exponent is that of Theorem 11 as corrected."
+    )
+    return out_of_reach(check, instead)
+
+
+@claim("Algorithm 4", expect=Verdict.HOLDS)
+def replay_leads_at_the_authors_setting(summary: Parts) -> Finding:
+    """Ours: at the setting of the authors' script, replay has less error than SGD and data drop at every
+    T, and at some T over 1000 times less."""
+    errors = _mean_errors(summary, "authors").dropna()
+    rivals = errors[["SGD", "Data drop"]].min(axis=1)
+    check = all_of(
+        at_least("the better rival's error over replay's", rivals / errors.Replay, 1, evidence=_SIMULATED),
+        at_least("at its largest", (rivals / errors.Replay).max(), 1000, evidence=_SIMULATED),
+    )
+    return reproduces(check)
+
+
+@claim("Theorem 10", expect=Verdict.HOLDS)
+def parallel_sgd_overtakes_replay(summary: Parts) -> Check:
+    """Ours: replay's lead is temporary. Its variance grows like 1/ε and that of Parallel SGD does not, so
+    Parallel SGD, at one time 1000 times worse, ends with less than half of replay's error."""
+    errors = _mean_errors(summary, "everyone")
+    ratio = (errors["Parallel SGD"] / errors.Replay).dropna()
+    return all_of(
+        at_least("Parallel SGD's error over replay's at its largest", ratio.max(), 1000, evidence=_SIMULATED),
+        at_most("at the end", ratio.to_numpy()[-1:] if len(ratio) else np.nan, 0.5, evidence=_SIMULATED),
+    )
+
+
+def _replay_curve(summary: Parts) -> pd.DataFrame:
+    return summary["curves"].query("race == 'authors' and algorithm == 'Replay'")
+
+
+def _mean_errors(summary: Parts, race: str) -> pd.DataFrame:
+    """A row for each number of samples, and a column for each algorithm."""
+    rows = summary["curves"][summary["curves"].race == race]
+    return rows.pivot(index="samples", columns="algorithm", values="mean")

@@ -1,0 +1,32 @@
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import GREY, look, panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.replay.settings import Race, Settings
+
+_TITLES = {"authors": "The authors' three", "everyone": "Every algorithm"}
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, axes = panels(columns=2)
+    for panel, (name, curves) in zip(axes, summary["curves"].groupby("race"), strict=True):
+        race = settings.race(name)
+        _draw_race(panel, curves, race, settings.noise)
+        panel.set_title(f"{_TITLES[name]}: d = {race.dimension:,}, ε = {race.epsilon:g}")
+    figure.legend(*axes[1].get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    return figure
+
+
+def _draw_race(axes: Axes, curves: pd.DataFrame, race: Race, noise: float) -> None:
+    ends = np.array([curves.samples.min(), curves.samples.max()])
+    floor, ceiling = (noise * race.dimension) ** 2 / ends, 10 * curves.start_error.iloc[0]
+    axes.set(xscale="log", yscale="log", ylim=(floor[1] / 3, max(ceiling, floor[0])))
+    for algorithm, rows in curves.groupby("algorithm"):
+        marker = {"marker": look(algorithm)["marker"], "markersize": 3, "markevery": 3}
+        marks.band(axes, rows.samples, rows, algorithm, label=algorithm, **marker)
+    axes.plot(ends, floor, ":", color=GREY, label="σ²d²/T")
+    axes.set(xlabel="samples T", ylabel="squared error ‖ŵ − w*‖²")

@@ -1,0 +1,87 @@
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from beyond_iid.estimates import estimate
+from beyond_iid.markov.algorithms import Algorithm, Replay
+from beyond_iid.markov.autoregressive import GaussianAR
+from beyond_iid.markov.forgetting import forgetting_times
+from beyond_iid.markov.simulate import simulate_risk
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.ar_algorithms import contenders, lemma_21_gap, replay_buffer
+from beyond_iid.studies.markov.replay_scaling import lemmas
+from beyond_iid.studies.markov.replay_scaling.series import (
+    CHEAP,
+    FIXED_BUFFER,
+    PAPER_GAP,
+    SERIES,
+    SHORT_BUFFER,
+)
+from beyond_iid.studies.markov.replay_scaling.settings import Settings
+from beyond_iid.studies.tasks import Batch, Rows, Task
+
+_PILOTS = range(2**50, 2**50 + 8)  # replicates that size a variance run, and take no part in it
+
+
+def tasks(settings: Settings) -> Iterator[Task]:
+    for name in SERIES:
+        replicates = settings.replicates(settings.dimension, name in CHEAP)
+        for epsilon in settings.epsilons if name in CHEAP else settings.coarse_epsilons:
+            yield Task(bias, algorithm=name, epsilon=epsilon, replicates=replicates)
+    for epsilon, name in product(settings.coarse_epsilons, SERIES):
+        replicates = settings.replicates(settings.variance_dimension, name in CHEAP)
+        yield Task(variance, algorithm=name, epsilon=epsilon, replicates=replicates)
+    yield from lemmas.tasks(settings)
+
+
+def bias(settings: Settings, batch: Batch, algorithm: str, epsilon: float) -> Rows:
+    method = _method(settings, algorithm, settings.dimension, epsilon)
+    return {"value": forgetting_times(settings.dimension, epsilon, method, batch.replicates, batch.seed)}
+
+
+def variance(settings: Settings, batch: Batch, algorithm: str, epsilon: float) -> Rows:
+    """V from runs that start at w*. Each lasts equally many of its algorithm's forgetting times, so the
+    shortfall of a finite window is the same share of V at every ε, and leaves the exponent alone."""
+    dimension = settings.variance_dimension
+    method = _method(settings, algorithm, dimension, epsilon)
+    unit = forgetting_times(dimension, epsilon, method, _PILOTS, batch.seed).mean()
+    if math.isinf(unit):
+        return {"value": np.full(len(batch.replicates), np.inf)}
+    averaged = method.round_length * math.ceil(settings.variance_length * unit / (2 * method.round_length))
+    problem = GaussianAR(dimension, epsilon, noise_variance=1.0)
+    risks = simulate_risk(problem, method, 2 * averaged, batch.replicates, batch.seed)
+    return {"value": risks * averaged / dimension}
+
+
+def _method(settings: Settings, name: str, dimension: int, epsilon: float) -> Algorithm:
+    step, buffer = settings.step, replay_buffer(dimension, epsilon)
+    variants: dict[str, Algorithm] = {
+        SHORT_BUFFER: Replay(step, round(4 / epsilon)),
+        FIXED_BUFFER: Replay(step, settings.fixed_buffer),
+        PAPER_GAP: Replay(step, buffer, lemma_21_gap(dimension, epsilon, buffer)),
+    }
+    return (contenders(dimension, epsilon, step, settings.mini_batch_step) | variants)[name]
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    means = {part: estimate(parts[part], "value", ["algorithm", "epsilon"]) for part in ("bias", "variance")}
+    exponents = [
+        {"quantity": quantity, "algorithm": name} | _exponent(rows)
+        for quantity, table in means.items()
+        for name, rows in table.groupby("algorithm", sort=False)
+    ]
+    return parts | means | lemmas.aggregate(parts) | {"exponents": pd.DataFrame(exponents)}
+
+
+def _exponent(rows: pd.DataFrame) -> dict[str, float]:
+    """The least-squares slope on log axes. Its error is that of the means, and ignores any curvature."""
+    counts = {"runs": rows.replicates.sum(), "diverged": rows.diverged.sum()}
+    if counts["diverged"]:
+        return counts | {"mean": math.nan, "standard_error": math.nan}
+    centred = np.log(rows.epsilon) - np.log(rows.epsilon).mean()
+    weights = centred / (centred @ centred)
+    error = math.hypot(*(weights * rows.standard_error / rows["mean"]))
+    return counts | {"mean": weights @ np.log(rows["mean"]), "standard_error": error}

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from beyond_iid.plotting import marks
+from beyond_iid.plotting.style import GREY, INK, ORANGE, panels
+from beyond_iid.results import Parts
+from beyond_iid.studies.markov.replay_scaling.series import SERIES, VARIANTS
+from beyond_iid.studies.markov.replay_scaling.settings import Settings
+
+_ALGORITHMS = [name for name in SERIES if name not in VARIANTS]
+_REPLAYS = ["SGD", "Replay", *VARIANTS]
+_VARIANT_LOOKS = dict(zip(VARIANTS, [("<", ORANGE), (">", GREY), ("h", INK)], strict=True))
+_LABELS = {"bias": "samples to cut the error tenfold", "variance": "variance factor V"}
+
+
+def draw(summary: Parts, settings: Settings) -> Figure:
+    figure, axes = panels(columns=2, rows=2, sharey="col")
+    columns = [("bias", settings.dimension), ("variance", settings.variance_dimension)]
+    for column, (quantity, dimension) in enumerate(columns):
+        top, bottom = axes[column], axes[column + 2]
+        _draw_panel(top, summary, quantity, _ALGORITHMS)
+        _draw_panel(bottom, summary, quantity, _REPLAYS)
+        top.set_title(f"{quantity.capitalize()} at d = {dimension:,}")
+        bottom.set_title("The same for other buffers and gaps")
+        _leave_room_for_legend(top)
+    return figure
+
+
+def _draw_panel(axes: Axes, summary: Parts, quantity: str, names: list[str]) -> None:
+    axes.set(
+        xlabel="ε (the chain is slower to the left)", ylabel=_LABELS[quantity], xscale="log", yscale="log"
+    )
+    exponents = summary["exponents"].set_index(["quantity", "algorithm"])["mean"][quantity]
+    means = summary[quantity][summary[quantity].algorithm.isin(names)]
+    for name in names:
+        slope = "diverged" if np.isnan(exponents[name]) else f"{exponents[name]:+.2f}".replace("-", "−")
+        _draw_series(axes, means[means.algorithm == name].sort_values("epsilon"), name, f"{name}: {slope}")
+    ticks = sorted(set(means.epsilon[means.algorithm == "SGD"]))
+    axes.set_xticks(ticks, [f"{epsilon:g}" for epsilon in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.legend(loc="upper right", ncols=2, fontsize=7, columnspacing=0.8, handlelength=2.4)
+
+
+def _draw_series(axes: Axes, rows: pd.DataFrame, name: str, label: str) -> None:
+    if name in VARIANTS:
+        marker, colour = _VARIANT_LOOKS[name]
+        marks.points(
+            axes, rows.epsilon, rows, "Replay", label=label, marker=marker, color=colour, linestyle="--"
+        )
+    else:
+        marks.points(axes, rows.epsilon, rows, name, label=label, linestyle="-")
+
+
+def _leave_room_for_legend(axes: Axes) -> None:
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high * (high / low) ** 0.22)
