@@ -1,16 +1,19 @@
 """The sketch as a classifier."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
+from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 
 from beyond_iid.sketch.base import Sketch
 from beyond_iid.sketch.hashes import Family
 from beyond_iid.sketch.sgd import CROSS_ENTROPY
+
+_CLEAN = 0.1  # labels count as clean if nearest neighbours disagree no more often than this
 
 
 class SketchClassifier(ClassifierMixin, Sketch):
@@ -22,7 +25,8 @@ class SketchClassifier(ClassifierMixin, Sketch):
     Parameters
     ----------
     n_rows : L, the number of hash functions.
-    n_cells : R, the cells in a row; a power of two, except for the "l2" hash. More cells forget less.
+    n_cells : R, the cells in a row; a power of two, except for the "l2" hash. More cells forget less
+        and generalise less. "auto" chooses from 2⁸ to 2¹⁶ by how near the first examples lie to each other.
     hash : "simhash", "l2", "axis" or "window", with parameters taken from the first data; or an instance
         of `SimHash`, `L2Hash`, `AxisHash` or `WindowHash`, which is used as it is.
     scaling : "auto", "standard", "centre", "root" (a signed square root, then centring) or "none".
@@ -35,6 +39,8 @@ class SketchClassifier(ClassifierMixin, Sketch):
     n_jobs : threads for hashing and prediction. Results do not depend on it.
     random_state : seeds the hash functions and the order of examples.
 
+    The first five are read by the first fit alone.
+
     Examples
     --------
     >>> from sklearn.datasets import load_digits
@@ -46,11 +52,12 @@ class SketchClassifier(ClassifierMixin, Sketch):
     """
 
     _loss = CROSS_ENTROPY
+    classes_: np.ndarray
 
     def __init__(
         self,
         n_rows: int = 500,
-        n_cells: int = 4096,
+        n_cells: int | str = "auto",
         hash: str | Family = "simhash",
         *,
         scaling: str = "auto",
@@ -79,7 +86,8 @@ class SketchClassifier(ClassifierMixin, Sketch):
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """One pass of plain SGD, in the order given. It forgets; `update` does not.
 
-        New labels may arrive at any time, so `classes` is optional.
+        New labels may arrive at any time, so `classes` is optional. The first call fixes the input map,
+        so give it a fair sample.
         """
         with self._all_or_nothing():
             self._learn(X, y, single_pass=True, classes=classes)
@@ -90,12 +98,14 @@ class SketchClassifier(ClassifierMixin, Sketch):
         scores = self._scores(X)
         return scores[:, 0] if self._outputs == 1 else scores
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The probability of each class in `classes_`."""
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
         scores = self._scores(X)
-        if len(self.classes_) == 2:
-            return expit(np.hstack([-scores, scores]))
-        return softmax(scores, axis=1)
+        return log_softmax(np.hstack([0 * scores, scores]) if len(self.classes_) == 2 else scores, axis=1)
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The probability of each class in `classes_`. It is not calibrated, and is often too sure."""
+        return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The likeliest class."""
@@ -118,7 +128,8 @@ class SketchClassifier(ClassifierMixin, Sketch):
         return len(self.classes_) if len(self.classes_) > 2 else 1
 
     def _automatic_step(self, collision_rate: float) -> float:
-        return (2.0 if self._outputs == 1 else 1.0) / collision_rate**0.5
+        """Long where few examples share a cell, and shorter the noisier the first labels were."""
+        return _CLEAN / max(_CLEAN, self._discord) / math.sqrt(collision_rate)
 
     def _take_targets(self, y: np.ndarray, classes: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         check_classification_targets(y)
@@ -134,16 +145,16 @@ class SketchClassifier(ClassifierMixin, Sketch):
 def _columns(places: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     """The source and factor of each column, when the old classes now stand at `places`.
 
-    One or two classes share a column: the log odds against the first. Its halves become their scores.
-    A class that is new starts at zero, the mean of the old scores.
+    One or two classes share a column: the log odds f against the first. When more come, their scores
+    become −f and f. A new class starts at zero, so each old one leads it as it led the other.
     """
     if n_classes <= 2:
-        return np.zeros(1, int), np.float32([-1 if places[0] else 1]).reshape(1)
+        return np.zeros(1, int), np.array([-1 if places[0] else 1], np.float32)
     source, factor = np.zeros(n_classes, int), np.zeros(n_classes, np.float32)
     if len(places) == 1:
         factor[places] = -1
     elif len(places) == 2:
-        factor[places] = -0.5, 0.5
+        factor[places] = -1, 1
     else:
         source[places], factor[places] = np.arange(len(places)), 1
     return source, factor

@@ -4,6 +4,7 @@
     family.collision_probability(X, Y, n_cells)      K(x, y) = P[h(x) = h(y)] for a whole row, as a matrix
 
 Except for `L2Hash`, a code is b = log₂ R independent bits, so K is one bit's probability to the power b.
+Hashing is in float32, so K needs input that float32 tells apart: centre it, as the estimators do.
 """
 
 import math
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beyond_iid.arguments import non_negative, positive, require_memory, whole_number
+from beyond_iid.sketch.geometry import distances, pair, same_sign
 from beyond_iid.sketch.hasher import MOST_CELLS, TAPS, Hasher, padded
 
 Seed = int | np.random.SeedSequence | np.random.Generator | None
@@ -64,8 +66,8 @@ class SimHash:
 
     def collision_probability(self, X: ArrayLike, Y: ArrayLike, n_cells: int) -> np.ndarray:
         """K between each row of X and each row of Y."""
-        lifted = (np.column_stack([side, np.full(len(side), self.offset)]) for side in _pair(X, Y))
-        return _same_sign(*lifted) ** _bits(n_cells)
+        lifted = (np.column_stack([side, np.full(len(side), self.offset)]) for side in pair(X, Y))
+        return same_sign(*lifted) ** _bits(n_cells)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class L2Hash:
 
     def collision_probability(self, X: ArrayLike, Y: ArrayLike, n_cells: int) -> np.ndarray:
         """K between each row of X and each row of Y."""
-        same = self.kernel(_distances(*_pair(X, Y), "euclidean"))
+        same = self.kernel(distances(*pair(X, Y), "euclidean"))
         return same + (1 - same) / _cells(n_cells)
 
 
@@ -144,11 +146,11 @@ class AxisHash:
 
     def collision_probability(self, X: ArrayLike, Y: ArrayLike, n_cells: int) -> np.ndarray:
         """K between each row of X and each row of Y."""
-        sides = _pair(X, Y)
+        sides = pair(X, Y)
         low, high = self._ranges(sides[0].shape[1])
         used = high > low
         X, Y = (np.clip(side, low, high)[:, used] / (high - low)[used] for side in sides)
-        return (1 - _distances(X, Y, "cityblock") / used.sum()) ** _bits(n_cells)
+        return (1 - distances(X, Y, "cityblock") / used.sum()) ** _bits(n_cells)
 
     def _ranges(self, n_features: int) -> tuple[np.ndarray, np.ndarray]:
         if np.ndim(self.low) and len(self.low) != n_features:
@@ -194,12 +196,12 @@ class WindowHash:
 
     def collision_probability(self, X: ArrayLike, Y: ArrayLike, n_cells: int) -> np.ndarray:
         """K between each row of X and each row of Y."""
-        sides = _pair(X, Y)
+        sides = pair(X, Y)
         windows = self._windows(sides[0].shape[1])
         total = np.zeros((len(sides[0]), len(sides[1])))
         for window in windows:
             patches = (side[:, window] - side[:, window].mean(axis=1, keepdims=True) for side in sides)
-            total += _same_sign(*patches) ** _bits(n_cells)
+            total += same_sign(*patches) ** _bits(n_cells)
         return total / len(windows)
 
     def _windows(self, n_features: int) -> np.ndarray:
@@ -243,25 +245,3 @@ def _shape(n_rows: int, projections: int, terms: int) -> tuple[int, int, int]:
     n_rows = whole_number("n_rows", n_rows)
     require_memory(f"a hash with n_rows={n_rows}", 32.0 * n_rows * projections * max(terms, TAPS))
     return n_rows, projections, terms
-
-
-def _pair(X: ArrayLike, Y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    X, Y = np.atleast_2d(np.asarray(X, dtype=float)), np.atleast_2d(np.asarray(Y, dtype=float))
-    if X.ndim != 2 or X.shape[1:] != Y.shape[1:]:
-        raise ValueError(f"X and Y must be tables with the same features; got shapes {X.shape} and {Y.shape}")
-    if not (np.isfinite(X).all() and np.isfinite(Y).all()):
-        raise ValueError("X or Y contains NaN or infinity")
-    return X, Y
-
-
-def _distances(X: np.ndarray, Y: np.ndarray, metric: str) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
-    return cdist(X, Y, metric)
-
-
-def _same_sign(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """1 − θ/π. A zero vector's bit is always 0, which the same formula covers."""
-    X, Y = (side / np.maximum(np.linalg.norm(side, axis=1, keepdims=True), 1e-300) for side in (X, Y))
-    # The arc cosine of a dot product would lose half the digits of a small angle.
-    return 1 - 2 * np.arctan2(_distances(X, Y, "euclidean"), _distances(X, -Y, "euclidean")) / np.pi

@@ -1,14 +1,10 @@
-"""What is done to raw input before it is hashed. It is fixed at the first fit, so cells keep their meaning."""
+"""What is done to raw input before it is hashed. The first fit fixes it, so cells keep their meaning."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from beyond_iid.sketch.hashes import AxisHash, Family, L2Hash, SimHash, WindowHash
-
 SCALINGS = ("auto", "standard", "centre", "root", "none")
-SAMPLE = 10_000  # examples from which the projection and the hash's scale are estimated
 
 _LARGEST = 1e30
 _WIDE = 64  # features beyond which a projection is considered
@@ -53,33 +49,13 @@ class InputMap:
 
 def fit_input_map(X: np.ndarray, scaling: str, n_components: int | str | None, seed: int) -> InputMap:
     """Choose the map from the examples X."""
+    if scaling == "auto" and X.min() == 0 and _share_a_unit(X.max(axis=0).astype(float)):
+        scaling = "root"  # intensities or counts: faint against absent says more than bright against brighter
     centre, scale = _centre_and_scale(_signed_root(X) if scaling == "root" else X.astype(float), scaling)
     unprojected = InputMap(scaling == "root", centre, scale, np.empty((X.shape[1], 0)))
     if n_components is None:
         return unprojected
     return InputMap(scaling == "root", centre, scale, _components(unprojected.scaled(X), n_components, seed))
-
-
-def family_for(name: str, mapped: np.ndarray, n_cells: int) -> Family:
-    """The family called `name`, with parameters that suit these examples."""
-    dimension = mapped.shape[1]
-    radius = math.sqrt(np.square(mapped, dtype=float).sum(axis=1).mean()) or 1.0
-    if name == "simhash":
-        # In many dimensions directions tell points apart. In few, lengths must count too.
-        return SimHash(offset=radius * min(1.0, 8 / dimension), structured=dimension > 16)
-    if name == "l2":
-        spread = math.sqrt(mapped.var(axis=0, dtype=float).sum()) or 1.0
-        return L2Hash(width=2 * spread, projections=max(1, round(math.log2(n_cells) / 2)))
-    if name == "axis":
-        low, high = mapped.min(axis=0), mapped.max(axis=0)
-        return AxisHash(low, high) if (high > low).any() else AxisHash(-radius, radius)
-    side = math.isqrt(dimension)
-    if side**2 != dimension or side < 2:
-        raise ValueError(
-            f'hash="window" takes square grey images, and {dimension} features are not one; '
-            "pass hash=WindowHash(shape) instead"
-        )
-    return WindowHash((side, side), size=min(6, max(2, side // 2)))
 
 
 def _signed_root(X: np.ndarray) -> np.ndarray:
@@ -100,7 +76,7 @@ def _centre_and_scale(X: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarr
     if scaling == "root" or (scaling == "auto" and _share_a_unit(span)):
         return centre, deviation.max() * ones
     if scaling == "auto":
-        two_valued = ((X == low / size) | (X == high / size)).all(axis=0)
+        two_valued = ((low / size == X) | (high / size == X)).all(axis=0)
         deviation = np.where(two_valued, span, deviation)  # standardising would inflate a rare indicator
     return centre, np.where(deviation > 0, deviation, 1.0)
 

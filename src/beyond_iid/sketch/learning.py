@@ -5,7 +5,11 @@ With Co old and Cu new examples in a cell, the new data's *share* of it is Cu/(C
     plain   SGD goes on from the old table. This forgets.
     share   The same, with each cell's step multiplied by share².
     merge   A table Su learns the new data from zero, and S ← So + share·(Su − So).
-    auto    Merge, then SGD with steps multiplied by a high power of the share.
+    auto    Training goes on from the old table, with each cell's step multiplied by share^¾. Half of the
+            lead that the old table gives a wrong class is forgiven. An exact solver fits the residuals.
+
+Why forgive. Where old and new classes meet, only the new examples are there to push. If they had to
+overturn the whole of the old table's vote, they would drive the boundary into the old examples.
 """
 
 from collections.abc import Iterator
@@ -14,11 +18,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from beyond_iid.sketch import ridge
-from beyond_iid.sketch.sgd import descend
+from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
 from beyond_iid.sketch.table import Growth, Table
 
 RULES = ("auto", "merge", "share", "plain")
-_POLISH = 4
+_FORGIVEN = 0.5
+_FEWEST_TO_TUNE = 50  # examples from which an update may choose the ridge penalty that `fit` did not
 
 
 @dataclass
@@ -42,13 +47,30 @@ class Lesson:
         else:
             self.go_on(table)
 
-    def go_on(self, table: Table, rates: np.ndarray | None = None) -> None:
+    def go_on(self, table: Table, rates: np.ndarray | None = None, offsets: np.ndarray | None = None) -> None:
         count = len(self.slots)
         for epoch in range(self.epochs):
             order = np.arange(count) if self.rng is None else self.rng.permutation(count)
             progress = (epoch + np.arange(count) / count) / self.epochs
             steps = self.step * (1 - self.decay * progress)
-            descend(table, self.slots, self.targets, self.outputs, self.loss, order, steps, rates)
+            descend(table, self.slots, self.targets, self.outputs, self.loss, order, steps, rates, offsets)
+
+    def correct(self, table: Table, rates: np.ndarray) -> None:
+        scores = read(table, table.values, self.slots)[:, : self.outputs]
+        if self.exact:
+            penalty = self.penalty or (None if len(scores) >= _FEWEST_TO_TUNE else 1.0)
+            ridge.solve(table, self.slots, self.targets - scores[:, 0], penalty, rates)
+        elif self.loss == CROSS_ENTROPY:
+            self.go_on(table, rates, -_FORGIVEN * self._wrong_leads(scores))
+        else:
+            self.go_on(table, rates)
+
+    def _wrong_leads(self, scores: np.ndarray) -> np.ndarray:
+        """The part of each example's scores that puts a wrong class ahead of its own."""
+        if self.outputs == 1:
+            return np.where((scores > 0) == (self.targets[:, None] == 1), 0.0, scores)
+        own = np.take_along_axis(scores, self.targets[:, None].astype(int), axis=1)
+        return np.maximum(scores - own, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,36 +89,48 @@ class Past:
 
 def learn(rule: str, past: Past, growth: Growth, lesson: Lesson) -> None:
     """Fill the grown table from the old one and the new examples, and record each cell's drift."""
-    table, values = growth.table, growth.table.values[:, : lesson.outputs]
+    table = growth.table
     share = growth.arrivals.astype(np.float32) / np.maximum(table.counts, 1).astype(np.float32)
-    if rule in ("auto", "merge"):
+    if rule == "merge":
         lesson.from_zero(table)
-    for cells in _chunks(table):
-        old = past.values(growth.origin[cells])
-        values[cells] = old + share[cells, None] * (values[cells] - old) if rule in ("auto", "merge") else old
-    if rule != "merge":
-        lesson.go_on(table, {"plain": None, "share": share**2, "auto": share**_POLISH}[rule])
+    _carry_over(past, growth, share if rule == "merge" else None)
+    if rule == "auto":
+        root = np.sqrt(share)  # unlike a general power, a root is the same on every processor
+        lesson.correct(table, root * np.sqrt(root))
+    elif rule != "merge":
+        lesson.go_on(table, np.square(share) if rule == "share" else None)
     _record_drift(past, growth, lesson.outputs)
+
+
+def _carry_over(past: Past, growth: Growth, share: np.ndarray | None) -> None:
+    """Copy the old values into the grown table, but for a `share` of each cell that stays as it is."""
+    values = growth.table.values[:, : len(past.source)]
+    for cells in _chunks(growth.table):
+        old = past.values(growth.origin[cells])
+        values[cells] = old if share is None else old + share[cells, None] * (values[cells] - old)
 
 
 def _record_drift(past: Past, growth: Growth, outputs: int) -> None:
     table = growth.table
+    # Reading adds L cells in float64, before and after. One changed cell answers for all that rounding.
+    largest = max(max(-side.values.min(), side.values.max()) for side in (table, past.table))
+    rounding = 4 * table.n_rows * (table.n_rows + 2) * np.finfo(float).eps * float(largest)
     for cells in _chunks(table):
         change = table.values[cells, :outputs].astype(float) - past.values(growth.origin[cells])
-        table.drift[cells] = _reach(change)
+        table.drift[cells] = _reach(change, rounding)
     # A cell that lost its place is now read as the blank, which must answer for its change.
     lost = np.ones(len(past.table.codes), bool)
     lost[growth.origin] = False
     for cells in _chunks(past.table):
         gone = cells.start + np.flatnonzero(lost[cells])
         blanks = table.starts[np.searchsorted(past.table.starts, gone, side="right") - 1]
-        np.maximum.at(table.drift, blanks, _reach(past.values(gone).astype(float)))
+        np.maximum.at(table.drift, blanks, _reach(past.values(gone).astype(float), rounding))
 
 
-def _reach(change: np.ndarray) -> np.ndarray:
+def _reach(change: np.ndarray, rounding: float) -> np.ndarray:
     """The size of a change to one output, or the most that it moves a difference of two; rounded up."""
     reach = np.abs(change[:, 0]) if change.shape[1] == 1 else np.ptp(change, axis=1)
-    return (reach * (1 + 1e-6)).astype(np.float32)
+    return ((reach + rounding * change.any(axis=1)) * (1 + 1e-6)).astype(np.float32)
 
 
 def _chunks(table: Table) -> Iterator[slice]:

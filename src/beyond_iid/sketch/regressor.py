@@ -8,9 +8,10 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from beyond_iid.arguments import non_negative, positive
-from beyond_iid.sketch.base import Sketch, is_auto, one_of
+from beyond_iid.sketch.base import Sketch
 from beyond_iid.sketch.hashes import Family
 from beyond_iid.sketch.learning import Lesson
+from beyond_iid.sketch.parameters import is_auto, one_of
 from beyond_iid.sketch.sgd import SQUARED
 from beyond_iid.sketch.table import Table
 
@@ -41,7 +42,7 @@ class SketchRegressor(RegressorMixin, Sketch):
     def __init__(
         self,
         n_rows: int = 500,
-        n_cells: int = 256,
+        n_cells: int | str = 256,
         hash: str | Family = "simhash",
         *,
         scaling: str = "auto",
@@ -85,10 +86,12 @@ class SketchRegressor(RegressorMixin, Sketch):
 
     def change_bound(self, X: ArrayLike) -> np.ndarray:
         """For each example, a bound on how far the last `update` or `partial_fit` moved its prediction."""
-        return super().change_bound(X) * self._unit
+        bound = super().change_bound(X) * self._unit
+        rounding = 4 * np.spacing(np.abs(self.predict(X)) + abs(self.intercept_) + bound)
+        return bound + np.where(bound > 0, rounding, 0)
 
     def certify(self, X: ArrayLike, tolerance: float = 0.0) -> np.ndarray:
-        """True where the last `update` or `partial_fit` provably moved the prediction by `tolerance` or less."""
+        """True where the last `update` or `partial_fit` provably moved f(x) by `tolerance` or less."""
         return self.change_bound(X) <= non_negative("tolerance", tolerance)
 
     @property

@@ -1,7 +1,8 @@
 """The exact least-squares table, solved in the dual.
 
 The table that minimises Σ_i (f(x_i) − y_i)² + penalty·‖S‖²/L is S[l, c] = Σ_i α_i·1[h_l(x_i) = c], with
-α = (K + penalty·I)⁻¹y and K_ij the share of rows in which examples i and j collide.
+α = (K + penalty·I)⁻¹y and K_ij the share of rows in which examples i and j collide. With a rate for each
+cell, its penalty is divided by the rate, and its collisions and its value are multiplied by it.
 """
 
 import numpy as np
@@ -11,12 +12,24 @@ from beyond_iid.native.jit import kernel
 from beyond_iid.sketch.table import Table
 
 PENALTIES = np.logspace(-4, 2, 25)
+_UNITS = 1024
 
 
-def solve(table: Table, slots: np.ndarray, targets: np.ndarray, penalty: float | None) -> float:
-    """Fill a zero table. Without a penalty, take the one of least leave-one-out error. Return it."""
-    require_memory(f'solver="ridge" on {len(slots)} examples', 40.0 * len(slots) ** 2)
-    eigenvalues, basis = np.linalg.eigh(_collisions(slots) / table.n_rows)
+def solve(
+    table: Table,
+    slots: np.ndarray,
+    targets: np.ndarray,
+    penalty: float | None,
+    rates: np.ndarray | None = None,
+) -> float:
+    """Add the ridge table to `table`, and return the penalty: if None, that of least leave-one-out error."""
+    require_memory(f'solver="ridge" on {len(slots)} examples', 40.0 * (len(slots) ** 2 + slots.size))
+    cells = slots + table.starts[:-1]
+    # Rates are rounded to whole units, whose sums are exact in any order.
+    units = np.where(slots == 0, 0, _UNITS if rates is None else np.rint(_UNITS * rates[cells])).astype(
+        np.int32
+    )
+    eigenvalues, basis = np.linalg.eigh(_collisions(slots, units) / (_UNITS * table.n_rows))
     eigenvalues, spectrum = np.maximum(eigenvalues, 0), basis.T @ targets
     if penalty is None:
         inverses = 1 / (eigenvalues[:, None] + PENALTIES)
@@ -24,20 +37,19 @@ def solve(table: Table, slots: np.ndarray, targets: np.ndarray, penalty: float |
         residuals = basis @ (spectrum[:, None] * inverses) / (basis**2 @ inverses)
         penalty = float(PENALTIES[np.argmin(np.square(residuals).mean(axis=0).astype(np.float32))])
     weights = basis @ (spectrum / (eigenvalues + penalty))
-    for row in range(table.n_rows):
-        sums = np.bincount(slots[:, row], weights)[1:]
-        table.values[table.starts[row] + 1 :][: len(sums), 0] = sums
+    moves = weights[:, None] * (units / _UNITS)
+    table.values[:, 0] += np.bincount(cells.ravel(), moves.ravel(), minlength=len(table.values))
     return penalty
 
 
 @kernel
-def _collisions(slots: np.ndarray) -> np.ndarray:
-    """For each pair of examples, the rows in which they share a stored cell."""
-    shared = np.empty((len(slots), len(slots)), np.int32)
+def _collisions(slots: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """For each pair of examples, the sum of `units` over the rows in which they share a cell."""
+    shared = np.empty((len(slots), len(slots)), np.int64)
     for i in range(len(slots)):
         for j in range(i + 1):
-            count = np.int32(0)
+            count = 0
             for row in range(slots.shape[1]):
-                count = np.int32(count + np.int32((slots[i, row] == slots[j, row]) & (slots[i, row] != 0)))
+                count += units[i, row] * (slots[i, row] == slots[j, row])
             shared[i, j] = shared[j, i] = count
     return shared

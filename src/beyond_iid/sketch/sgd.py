@@ -6,12 +6,18 @@ For an example x with output f(x) = (1/L) Σ_l S[l, h_l(x)], each of its L cells
 
 The rate is 1 in plain SGD. The loss is ½(f − y)² for regression, and otherwise the cross-entropy of a
 sigmoid (one output) or a softmax.
+
+A cell is one vector, or for more than 16 outputs several. One sweep over the rows moves the cells of an
+example and adds up those of the next, so the processor stores while it waits for memory.
 """
+
+from typing import Any
 
 import numpy as np
 
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.sketch.table import Table
+from beyond_iid.native.vectors import Vectors, lanes, zero
+from beyond_iid.sketch.table import LINE, Table
 
 SQUARED, CROSS_ENTROPY = 0, 1
 
@@ -32,64 +38,105 @@ def descend(
     order: np.ndarray,
     steps: np.ndarray,
     rates: np.ndarray | None = None,
+    offsets: np.ndarray | None = None,
 ) -> None:
-    """One pass, in place, over the examples `order`, each with its own entry of `steps`."""
-    rates = np.empty(0, np.float32) if rates is None else rates
+    """One pass, in place, over the examples `order`, each with its own entry of `steps`.
+
+    `rates` has an entry for each cell. `offsets` (examples × outputs) is added to f before the loss sees it.
+    """
+    offsets = np.empty((len(slots), 0)) if offsets is None else offsets
+    width = min(table.values.shape[1], LINE)
+    cells = Vectors.over(table.values.reshape(len(table.values), -1, width))
+    total, move = (Vectors(cells.array.shape[1], lanes=width, dtype=np.float32) for _ in range(2))
+    scratch = total, move, total.array.reshape(-1), move.array.reshape(-1)[:outputs]
     starts = table.starts[:-1].astype(np.uint64)
-    _descend(table.values, starts, slots, targets, outputs, loss, order, steps, rates)
+    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, *scratch)
 
 
 @kernel
 def _sum_cells(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     for i in range(len(slots)):
+        if stored.shape[1] == 1:
+            total = 0.0
+            for row in range(slots.shape[1]):
+                total += stored[np.uint64(starts[row] + slots[i, row]), 0]
+            sums[i, 0] = total
+            continue
         for row in range(slots.shape[1]):
             cell = np.uint64(starts[row] + slots[i, row])
             for k in range(stored.shape[1]):
                 sums[i, k] += stored[cell, k]
 
 
-@inline
-def _to_move(total: np.ndarray, rows: int, outputs: int, loss: int, target: float, step: float) -> None:
-    """Turn the sum of an example's cells into the move of each: −step · ∂loss/∂f."""
-    if outputs == 1:
-        f = np.float64(total[0]) / rows
-        total[0] = step * (target - (f if loss == SQUARED else 1 / (1 + np.exp(-f))))
-        return
-    top, mass = total[0], 0.0
-    for k in range(outputs):
-        top = max(top, total[k])
-    for k in range(outputs):
-        total[k] = np.exp(max(np.float64(total[k] - top) / rows, -40.0))  # no subnormal numbers
-        mass += total[k]
-    for k in range(outputs):
-        total[k] = step * ((k == target) - total[k] / mass)
-
-
 @kernel
 def _descend(
-    values: np.ndarray,
+    cells: Any,
     starts: np.ndarray,
     slots: np.ndarray,
     targets: np.ndarray,
-    outputs: int,
     loss: int,
     order: np.ndarray,
     steps: np.ndarray,
-    rates: np.ndarray,
+    rates: Any,
+    offsets: np.ndarray,
+    total: Any,
+    move: Any,
+    flat_total: np.ndarray,
+    flat_move: np.ndarray,
 ) -> None:
-    total = np.empty(values.shape[1], np.float32)
-    for t in range(len(order)):
-        i = order[t]
-        for k in range(len(total)):
-            total[k] = 0
-        for row in range(len(starts)):
-            cell = starts[row] + slots[i, row]
-            for k in range(len(total)):
-                total[k] += values[cell, k]
-        _to_move(total, len(starts), outputs, loss, targets[i], steps[t])
-        for row in range(len(starts)):
-            cell = starts[row] + slots[i, row]
-            if slots[i, row]:
-                rate = rates[cell] if len(rates) else np.float32(1)
-                for k in range(len(total)):
-                    values[cell, k] += rate * total[k]
+    rows = len(starts)
+    for t in range(len(order) + 1):
+        # The first sweep moves cells by zero, and the last one's sum is not used.
+        last, this = order[max(t - 1, 0)], order[min(t, len(order) - 1)]
+        _sweep(cells, starts, slots, np.uint64(last * rows), np.uint64(this * rows), rates, total, move)
+        if t < len(order):
+            for k in range(offsets.shape[1]):
+                flat_total[k] += rows * offsets[this, k]
+            _next_move(flat_total, rows, loss, targets[this], steps[t], flat_move)
+
+
+@inline
+def _sweep(
+    cells: Any, starts: np.ndarray, slots: np.ndarray, last: Any, this: Any, rates: Any, total: Any, move: Any
+) -> None:
+    """Add `move` to the cells whose slots start at `last`, and sum those at `this` into `total`."""
+    if lanes(total) < LINE or len(total) == 1:
+        shift, running = move[0], zero(total)
+        for row in range(np.uint64(len(starts))):
+            start, slot = starts[row], slots[last + row]
+            if slot:
+                cells[start + slot][0] += _scaled(shift, rates, start + slot)
+            running += cells[start + slots[this + row]][0]
+        total[0] = running
+        return
+    for line in range(len(total)):
+        total[line] = zero(total)
+    for row in range(np.uint64(len(starts))):
+        start, slot = starts[row], slots[last + row]
+        moved, summed = cells[start + slot], cells[start + slots[this + row]]
+        for line in range(len(total)):
+            if slot:
+                moved[line] += _scaled(move[line], rates, start + slot)
+            total[line] += summed[line]
+
+
+@inline
+def _scaled(shift: Any, rates: Any, cell: Any) -> Any:
+    return shift if rates is None else shift * rates[cell]
+
+
+@inline
+def _next_move(total: np.ndarray, rows: int, loss: int, target: float, step: float, move: np.ndarray) -> None:
+    """From the sum of an example's cells, the move of each: −step · ∂loss/∂f."""
+    if len(move) == 1:
+        f = np.float64(total[0]) / rows
+        move[0] = step * (target - (f if loss == SQUARED else 1 / (1 + np.exp(min(-f, 40.0)))))
+        return
+    top, mass = total[0], 0.0
+    for k in range(len(move)):
+        top = max(top, total[k])
+    for k in range(len(move)):
+        move[k] = np.exp(max(np.float64(total[k] - top) / rows, -40.0))  # no subnormal numbers
+        mass += move[k]
+    for k in range(len(move)):
+        move[k] = step * ((k == target) - move[k] / mass)

@@ -23,7 +23,7 @@ from beyond_iid.sketch.table import BLANK, Table, zero_table
 FORMAT = "beyond-iid sketch"
 VERSION = 1
 
-_NUMBERS = ("n_features_in_", "n_samples_seen_", "step_", "_seed")
+_NUMBERS = ("n_features_in_", "n_samples_seen_", "step_", "_seed", "_discord")
 _OWN_NUMBERS = {"SketchClassifier": (), "SketchRegressor": ("intercept_", "penalty_", "_unit")}
 _ARRAYS = {  # name: type, dimensions
     "centre": (np.float64, 1),
@@ -58,6 +58,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     parts = vars(model._input_map) | vars(model._hasher) | vars(model._table)
     arrays = {name: parts[name] for name in _ARRAYS} | {"values": parts["values"][:, : model._outputs]}
     header = json.dumps(_header(model), default=_plain).encode()
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"cannot save to {path}: it is a folder")
     if not Path(path).parent.is_dir():
         raise FileNotFoundError(f"cannot save to {path}: the folder {Path(path).parent} does not exist")
     with atomic(path) as partial, partial.open("wb") as file:

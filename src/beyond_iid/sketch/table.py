@@ -69,8 +69,8 @@ class Growth:
 
 
 def width_for(outputs: int) -> int:
-    """Values in a cell. Several outputs are padded to whole cache lines."""
-    return 1 if outputs == 1 else -(-outputs // LINE) * LINE
+    """Values in a cell. Padding to a power of two, or to whole cache lines, keeps a cell on fewest lines."""
+    return 1 << (outputs - 1).bit_length() if outputs < LINE else -(-outputs // LINE) * LINE
 
 
 def aligned_zeros(cells: int, width: int) -> np.ndarray:
