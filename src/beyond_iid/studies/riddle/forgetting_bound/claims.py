@@ -58,9 +58,9 @@ def the_loss_rises_by_less_than_the_bound(summary: Parts) -> Check:
     return at_most("rise for each image", rise["mean"], rise.bound, evidence=SIMULATED)
 
 
-@claim("Proof of Theorem 3.3", expect=Verdict.CORRECTED)
+@claim("Theorem 3.3", expect=Verdict.CORRECTED)
 def the_expectation_passes_inside(summary: Parts) -> Finding:
-    """Theorem A.6's bound on |E Δf| gives one on E|Δf|, "since |E Z| ≤ E|Z|"."""
+    """In the proof: Theorem A.6's bound on |E Δf| gives one on E|Δf|, "since |E Z| ≤ E|Z|"."""
     images = summary["images"]
     return corrected(
         at_most("E|Δf|", images.change, images.move.abs(), evidence=SIMULATED),
@@ -89,10 +89,10 @@ def the_certificate_is_sound(summary: Parts) -> Check:
 
 @claim("Theorem 3.3", expect=Verdict.HOLDS)
 def the_certificate_proves_more(summary: Parts) -> Check:
-    """Ours: at the largest R, after the same plain SGD, the certificate proves at least twice as many
-    original predictions unchanged as the paper's bound would, were it true of every draw."""
+    """Ours: at the largest R, after the same plain SGD, the certificate proves most original predictions
+    unchanged, and at least twice as many as the paper's bound would, were it true of every draw."""
     ours, papers = (_means(summary, measure).iloc[-1] for measure in ("certified", "certified_by_paper"))
-    return at_least("share certified", ours["mean"], 2 * papers["mean"], evidence=SIMULATED)
+    return at_least("share certified", ours["mean"], max(0.5, 2 * papers["mean"]), evidence=SIMULATED)
 
 
 def _means(summary: Parts, measure: str) -> pd.DataFrame:

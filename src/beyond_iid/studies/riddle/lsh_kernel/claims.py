@@ -34,32 +34,34 @@ def the_spectrum_has_full_support(summary: Parts) -> Check:
     return at_least("spectral density", summary["transforms"].numerical, ACCURACY)
 
 
-@claim("Proof of Lemma A.4", expect=Verdict.HOLDS)
+@claim("Lemma A.4", expect=Verdict.HOLDS)
 def the_integral_is_the_kernel(summary: Parts) -> Check:
-    """That probability is (2/√2π) ∫ (1 − t/r) exp(−t²/2c²)/c dt over [0, r], as we read the scan."""
+    """In the proof: that probability is (2/√2π) ∫ (1 − t/r) exp(−t²/2c²)/c dt over [0, r], as we read
+    the scan."""
     return equal("integral", summary["kernel"].integral, summary["kernel"].closed_form)
 
 
-@claim("Proof of Lemma A.4", expect=Verdict.CORRECTED)
+@claim("Lemma A.4", expect=Verdict.CORRECTED)
 def fubini_applies(summary: Parts) -> Finding:
-    """The integrand is absolutely integrable, which for a decreasing kernel needs c·k(c) to tend to 0."""
+    """In the proof: the integrand is absolutely integrable, which for a decreasing kernel needs c·k(c) to
+    tend to 0."""
     far = summary["kernel"].iloc[-1]
     printed = equal("c·k(c) at c = 1e12", far.distance * far.integral, 0, atol=1e-6)
     return corrected(printed, _mixture_is_the_spectrum(summary), MIXTURE)
 
 
-@claim("Proof of Lemma A.4", expect=Verdict.CORRECTED)
+@claim("Lemma A.4", expect=Verdict.CORRECTED)
 def inner_transforms_cannot_cancel(summary: Parts) -> Finding:
-    """A positive mixture of the inner transforms cannot vanish, which needs them to keep one sign. We take
-    the inner integral over c; it is printed over ω."""
+    """In the proof: a positive mixture of the inner transforms cannot vanish, which needs them to keep one
+    sign. We take the inner integral over c; it is printed over ω."""
     printed = at_least("inner transform", summary["inner_transform"].value, 0)
     return corrected(printed, _mixture_is_the_spectrum(summary), MIXTURE)
 
 
-@claim("Proof of Lemma A.4", expect=Verdict.CORRECTED)
+@claim("Lemma A.4", expect=Verdict.CORRECTED)
 def the_line_settles_every_dimension(summary: Parts) -> Finding:
-    """A function of distance whose transform on the line is non-negative, with full support, is a universal
-    kernel in any dimension. We try max(0, 1 − c) on a grid in the plane."""
+    """In the proof: a function of distance whose transform on the line is non-negative, with full support, is
+    a universal kernel in any dimension. We try max(0, 1 − c) on a grid in the plane."""
     least = summary["triangle"]
     repaired = all_of(
         at_least("the L2 kernel's least eigenvalue there", least.l2, 0), _mixture_is_the_spectrum(summary)

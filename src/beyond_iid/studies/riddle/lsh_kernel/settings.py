@@ -8,7 +8,7 @@ from beyond_iid.studies.settings import Count, Positive, Replicates, StudySettin
 class Settings(StudySettings):
     distances: Sweep[Annotated[Positive, Field(ge=1e-3, le=1e3)]]
     """Distances, in widths of the hash, at which collisions are counted."""
-    dimensions: Sweep[Count]
+    dimensions: Sweep[Annotated[Count, Field(le=30)]]
     """Dimensions in which they are counted and the spectrum is computed."""
     n_rows: Replicates
     """Hash functions behind each count."""

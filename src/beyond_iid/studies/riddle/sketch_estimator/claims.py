@@ -2,9 +2,11 @@ import pandas as pd
 
 from beyond_iid.claims import (
     Check,
+    Evidence,
     Finding,
     Verdict,
     agrees,
+    at_least,
     at_most,
     claim,
     corrected,
@@ -78,6 +80,15 @@ def the_radius_with_trained_weights(summary: Parts, settings: Settings) -> Findi
     misses = summary["misses"].query("weighting == 'ridge'")
     printed, repaired = (_rarely_missed(misses, sigma, settings) for sigma in ("printed", "repaired"))
     return corrected(printed, repaired, ABSOLUTE)
+
+
+@claim("Theorem A.3", expect=Verdict.HOLDS)
+def the_plain_mean_errs_less(summary: Parts) -> Check:
+    """Ours: with prices as weights, the plain mean of the rows, which the model uses and the theorem does not
+    cover, has a smaller squared error than the median of means at every L."""
+    errors = summary["squared_error"].query("weighting == 'prices'")
+    means = errors.pivot(index="rows", columns="estimator", values="mean")
+    return at_least("median's over mean's", means.middle / means.average, 1, evidence=Evidence.MONTE_CARLO)
 
 
 def _variance_is_bounded(exact: pd.DataFrame, bound: str) -> Check:
