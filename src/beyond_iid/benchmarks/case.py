@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 Run = Callable[[], Any]
 """Does the whole work once, from the same starting point every time, and returns its result."""
 
+PLAIN_NUMBA = "plain numba"
+"""The peer of this name is timed once more, with both sides compiled for AVX2 only."""
+
 _STANDARD_ERRORS = 5.0  # chance exceeds this less than once in a million comparisons
 
 
@@ -40,7 +43,10 @@ class Limit:
 
 @dataclass(frozen=True)
 class Case:
-    """Every side does `amount` of `unit`. `compare` takes our result, then a peer's."""
+    """Every side does `amount` of `unit`. `compare` takes our result, then a peer's.
+
+    `scaled(times, threads)`, if given, is our side on `times` as many samples and on that many threads.
+    """
 
     title: str
     description: str
@@ -51,6 +57,7 @@ class Case:
     compare: Callable[[Any, Any], Agreement]
     targets: tuple[Target, ...]
     limits: tuple[Limit, ...] = ()
+    scaled: Callable[[int, int], Any] | None = None
 
 
 def same_mean(ours: ArrayLike, theirs: ArrayLike) -> Agreement:

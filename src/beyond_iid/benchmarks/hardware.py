@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike
 
 from beyond_iid.benchmarks.case import Limit
 from beyond_iid.native.jit import kernel
+from beyond_iid.native.normal import fill_normal
+from beyond_iid.native.streams import new_streams
 from beyond_iid.native.vectors import Vectors, native_lanes, zero
 
 _TURNS = 2**22
@@ -33,6 +35,15 @@ def read_limit(size: float, footprint: int) -> Limit:
 def write_limit(size: float, footprint: int) -> Limit:
     """The limit of work that returns a new array of `footprint` bytes, `size` of them a unit."""
     return Limit("filling a new array", lambda: np.full(footprint, 1, np.uint8), footprint / size)
+
+
+def normal_limit(variates: float) -> Limit:
+    """The limit of work that takes this many normal variates a unit, from the project's own generator."""
+    numbers, blocks = np.arange(native_lanes(), dtype=np.uint64)[None], 2**13
+    streams = [new_streams(np.random.SeedSequence(0), purpose, numbers) for purpose in (0, 1)]
+    out = Vectors(256, lanes=native_lanes())
+    amount = blocks * out.array.size / variates
+    return Limit("normal variates alone", lambda: _draw(out, streams[0], streams[1], blocks), amount)
 
 
 def _lanes(dtype: DTypeLike) -> int:
@@ -94,3 +105,9 @@ def _read(values: Any, passes: int) -> None:
         for i in range(0, len(values), 4):
             a, b, c, d = a + values[i], b + values[i + 1], c + values[i + 2], d + values[i + 3]
     values[0] = a + b + c + d
+
+
+@kernel
+def _draw(out: Any, stream: Any, spare: Any, blocks: int) -> None:
+    for _ in range(blocks):
+        fill_normal(out, stream[0], spare[0])

@@ -1,12 +1,15 @@
 """Timing the sides of a case in turn, so that a change in the machine's pace reaches them all."""
 
 import math
+import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from beyond_iid.benchmarks.case import Agreement, Case, Run, Target
 
@@ -39,12 +42,25 @@ class Measured:
         )
 
 
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Give BLAS one thread and, where the system allows, keep to one core. JAX sizes its pool by that."""
+    with threadpool_limits(1), ExitStack() as restore:
+        if hasattr(os, "sched_setaffinity"):
+            cores = os.sched_getaffinity(0)
+            restore.callback(os.sched_setaffinity, 0, cores)
+            os.sched_setaffinity(0, {max(cores)})
+        yield
+
+
+@one_core()
 def agreements(case: Case) -> dict[str, Agreement]:
     """Run every side once, which also compiles it, and compare each peer's result with ours."""
     ours = case.ours()
     return {name: case.compare(ours, run()) for name, run in case.peers.items()}
 
 
+@one_core()
 def measure(case: Case, rounds: int) -> Measured:
     """Check the results, then time every side and limit in each of `rounds` rounds."""
     agreed = agreements(case)

@@ -1,0 +1,8 @@
+"""Every benchmark case, by name. A builder takes `quick`, which asks for tiny sizes."""
+
+from collections.abc import Callable
+
+from beyond_iid.benchmarks import markov
+from beyond_iid.benchmarks.case import Case
+
+CASES: dict[str, Callable[[bool], Case]] = {**markov.CASES}

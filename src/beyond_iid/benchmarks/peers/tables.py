@@ -1,0 +1,37 @@
+"""A finite problem as the plain arrays that the peers read."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beyond_iid.markov.finite import FiniteProblem
+
+Floats = NDArray[np.float64]
+
+
+class ChainTables(NamedTuple):
+    """A uniform number u below `leaving[a]` moves the chain from a to the first b with u < `moves[a, b]`."""
+
+    stationary: Floats
+    leaving: Floats
+    moves: Floats
+    features: Floats
+    residual: Floats
+    sigma: float
+
+    def first_states(self, rng: np.random.Generator, replicates: int) -> NDArray[np.intp]:
+        return rng.choice(len(self.stationary), replicates, p=self.stationary)
+
+    def risks(self, errors: Floats) -> Floats:
+        return (errors @ self.features.T) ** 2 @ self.stationary
+
+
+def chain_tables(problem: FiniteProblem) -> ChainTables:
+    """The tables of a problem whose noise is the same in every state."""
+    moves = (problem.transition - np.diag(problem.transition.diagonal())).cumsum(axis=1)
+    residual = problem.response - problem.features @ problem.optimum
+    (variance,) = np.unique(problem.noise_variance)
+    return ChainTables(
+        problem.stationary, moves[:, -1].copy(), moves, problem.features, residual, variance**0.5
+    )
