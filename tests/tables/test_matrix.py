@@ -43,3 +43,22 @@ def test_a_fault_is_named_with_its_file_and_line(tmp_path, content, message):
     (tmp_path / "m.csv").write_text(content)
     with pytest.raises(ValueError, match=f"m.csv: .*{message}"):
         read_matrix(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1,2\n#DIV/0!,4\n", "line 2: '#DIV/0!' is not a number"),
+        ("#N/A;2\n3;4\n", "line 1: '#N/A' is not a number"),
+        ("Rates\n\n1,2\n3,4\n", "line 1: 'Rates' is not a number; start a title with #"),
+    ],
+)
+def test_what_a_spreadsheet_adds_is_named(tmp_path, text, message):
+    (tmp_path / "matrix.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_matrix(tmp_path / "matrix.csv")
+
+
+def test_the_line_that_tells_excel_the_separator_is_skipped(tmp_path):
+    (tmp_path / "matrix.csv").write_text("sep=;\n0,5;2\n3;4\n")
+    assert read_matrix(tmp_path / "matrix.csv").tolist() == [[0.5, 2], [3, 4]]

@@ -2,14 +2,18 @@
 
 import csv
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from beyond_iid.tables.cells import quoted
+from beyond_iid.tables.cells import is_word, quoted
 from beyond_iid.tables.decoding import as_utf8, read_bytes
 from beyond_iid.tables.numbers import numerals
+
+# A comment, but not a spreadsheet's error such as #N/A or #DIV/0!; or Excel's line that names the separator.
+_REMARK = re.compile(r'\s*#(?!N/A\b|[A-Z/0]+[!?])|"?sep=.?"?\s*$')
 
 
 def read_matrix(path: str | os.PathLike[str]) -> np.ndarray:
@@ -30,7 +34,7 @@ def _rows(text: str) -> dict[int, list[str]]:
     lines = {
         number: line
         for number, line in enumerate(text.split("\n"), start=1)
-        if line.strip(' \t,;"') and not line.lstrip().startswith("#")
+        if line.strip(' \t,;"') and not _REMARK.match(line)
     }
     separator = next((mark for mark in ";\t," if any(mark in line.strip() for line in lines.values())), " ")
     return {number: _entries(line, separator) for number, line in lines.items()}
@@ -46,6 +50,10 @@ def _numbers(rows: dict[int, list[str]]) -> np.ndarray:
         raise ValueError("the file holds no numbers")
     lines = list(rows)
     width = len(rows[lines[0]])
+    if all(map(is_word, rows[lines[0]])) and any(len(row) != width for row in rows.values()):
+        raise ValueError(
+            f"line {lines[0]}: {quoted(rows[lines[0]][0])} is not a number; start a title with #"
+        )
     for line, row in rows.items():
         if len(row) != width:
             raise ValueError(f"line {line} has {len(row)} entries, but line {lines[0]} has {width}")
