@@ -9,6 +9,11 @@ from beyond_iid.pipeline.job import Job, run_step
 from beyond_iid.results import read_result, write_result
 from beyond_iid.studies.catalogue import Study
 
+_COLUMNS = [
+    *("id", "paper", "reference", "statement", "evidence", "measured", "compared_with"),
+    *("verdict", "expected", "note", "study", "false_alarm"),
+]
+
 
 def judge(job: Job) -> None:
     """Write the study's rows of the ledger, whatever their verdicts."""
@@ -21,7 +26,7 @@ def judge(job: Job) -> None:
             raise ValueError(f"the claim {job.study.name}.{claim.name} cannot be checked: {error}") from error
         if finding is not None:
             rows.append(_row(job.study, claim, finding))
-    write_result(job.outputs[0], {"claims": pd.DataFrame(rows)}, provenance)
+    write_result(job.outputs[0], {"claims": pd.DataFrame(rows, columns=_COLUMNS)}, provenance)
 
 
 def _row(study: Study, claim: Claim, finding: Finding) -> dict[str, Any]:
