@@ -20,6 +20,6 @@ def few_cells_do_not_keep_the_update_apart(summary: Parts, settings: Settings) -
     apart = summary["means"].query("measure == 'apart'").set_index("cells")["mean"]
     few, many = settings.shown_cells, max(settings.cell_counts)
     return all_of(
-        at_most(f"share at R = {few}:", apart[few], 0.01, evidence=SIMULATED),
-        at_least(f"at R = {many}:", apart[many], 0.5, evidence=SIMULATED),
+        at_most(f"share at R = {few}", apart[few], 0.01, evidence=SIMULATED),
+        at_least(f"share at R = {many}", apart[many], 0.5, evidence=SIMULATED),
     )

@@ -82,8 +82,8 @@ def the_certificate_is_sound(summary: Parts) -> Check:
     changes, under plain SGD or our update."""
     faults = summary["faults"].iloc[0]
     return all_of(
-        at_most(f"of {faults.outputs} outputs, beyond the bound:", faults.beyond_bound, 0),
-        at_most(f"of {faults.certified} certified, changed:", faults.certified_wrongly, 0),
+        at_most(f"outputs beyond the bound, of {faults.outputs}", faults.beyond_bound, 0),
+        at_most(f"changed predictions, of {faults.certified} certified", faults.certified_wrongly, 0),
     )
 
 

@@ -18,7 +18,6 @@ from beyond_iid.studies.tasks import Batch, Rows, Task
 GRADIENTS = {"one": 0.5, "both": 1.0}
 RULES = ("plain", "auto")
 WATCHED = slice(None, None, 5)  # the original images at which the update's effect is measured
-SUM_ROUNDING = 1e-9  # of an output, which is a float64 mean of cells
 MEASURES = ["loss_rise", "change", "change_bound", "unchanged", "certified", "certified_by_paper"]
 
 
@@ -129,7 +128,7 @@ def _images(runs: pd.DataFrame) -> pd.DataFrame:
 def _faults(runs: pd.DataFrame) -> pd.DataFrame:
     faults = {
         "outputs": len(runs),
-        "beyond_bound": (runs.change > runs.change_bound + SUM_ROUNDING).sum(),
+        "beyond_bound": (runs.change > runs.change_bound).sum(),
         "certified": runs.certified.sum(),
         "certified_wrongly": (runs.certified & ~runs.unchanged).sum(),
     }

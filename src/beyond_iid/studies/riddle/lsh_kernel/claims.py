@@ -106,4 +106,4 @@ def _mixture_is_the_spectrum(summary: Parts) -> Check:
 def _approximates(summary: Parts, settings: Settings, family: str) -> Check:
     sums = summary["approximation"]
     best = sums.loc[sums.error[sums.family == family].idxmin()]
-    return at_most(f"largest error at N = {best.points}:", best.error, settings.tolerance)
+    return at_most(f"largest error at N = {best.points}", best.error, settings.tolerance)

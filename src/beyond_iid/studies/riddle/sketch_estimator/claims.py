@@ -88,7 +88,7 @@ def the_plain_mean_errs_less(summary: Parts) -> Check:
     cover, has a smaller squared error than the median of means at every L."""
     errors = summary["squared_error"].query("weighting == 'prices'")
     means = errors.pivot(index="rows", columns="estimator", values="mean")
-    return at_least("median's over mean's", means.middle / means.average, 1, evidence=Evidence.MONTE_CARLO)
+    return at_least("ratio of squared errors", means.middle / means.average, 1, evidence=Evidence.MONTE_CARLO)
 
 
 def _variance_is_bounded(exact: pd.DataFrame, bound: str) -> Check:
