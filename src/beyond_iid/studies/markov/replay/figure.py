@@ -27,6 +27,17 @@ def _draw_race(axes: Axes, curves: pd.DataFrame, race: Race, noise: float) -> No
     axes.set(xscale="log", yscale="log", ylim=(floor[1] / 3, max(ceiling, floor[0])))
     for algorithm, rows in curves.groupby("algorithm"):
         marker = {"marker": look(algorithm)["marker"], "markersize": 3, "markevery": 3}
-        marks.band(axes, rows.samples, rows, algorithm, label=algorithm, **marker)
+        shown = rows[rows["mean"] < ceiling]
+        marks.band(axes, shown.samples, shown, algorithm, label=algorithm, **marker)
+    _list_runaways(axes, curves.groupby("algorithm").tail(1), ceiling)
     axes.plot(ends, floor, ":", color=GREY, label="σ²d²/T")
     axes.set(xlabel="samples T", ylabel="squared error ‖ŵ − w*‖²")
+
+
+def _list_runaways(axes: Axes, ends: pd.DataFrame, ceiling: float) -> None:
+    """Name the curves that leave by the top. Their marks on the edge would hide one another."""
+    lines = [
+        f"{end.algorithm}: off the scale, {end.diverged}/{end.replicates} diverged"
+        for end in ends[ends["mean"] >= ceiling].itertuples()
+    ]
+    axes.text(0.02, 0.02, "\n".join(lines), transform=axes.transAxes, fontsize=8)

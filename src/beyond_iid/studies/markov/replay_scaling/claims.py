@@ -52,7 +52,9 @@ def replay_saves_a_factor_of_one_over_epsilon(summary: Parts) -> Check:
     times = _bias_times(summary)
     epsilon, least = times.index[0], times.iloc[0]
     what = f"SGD's samples over replay's at ε = {epsilon:g}"
-    return within(what, least.SGD / least.Replay, 0.2 / epsilon, 1 / epsilon, evidence=_SIMULATED)
+    return within(
+        what, float(least.SGD) / float(least.Replay), 0.2 / epsilon, 1 / epsilon, evidence=_SIMULATED
+    )
 
 
 @claim("Theorem 11", expect=Verdict.CORRECTED)

@@ -24,6 +24,7 @@ from beyond_iid.studies.markov.replay_scaling.settings import Settings
 from beyond_iid.studies.tasks import Batch, Rows, Task
 
 _PILOTS = range(2**50, 2**50 + 8)  # replicates that size a variance run, and take no part in it
+_DIVERGED = 1e6  # an excess risk, in units of σ²
 
 
 def tasks(settings: Settings) -> Iterator[Task]:
@@ -47,13 +48,13 @@ def variance(settings: Settings, batch: Batch, algorithm: str, epsilon: float) -
     shortfall of a finite window is the same share of V at every ε, and leaves the exponent alone."""
     dimension = settings.variance_dimension
     method = _method(settings, algorithm, dimension, epsilon)
-    unit = forgetting_times(dimension, epsilon, method, _PILOTS, batch.seed).mean()
-    if math.isinf(unit):
-        return {"value": np.full(len(batch.replicates), np.inf)}
+    times = forgetting_times(dimension, epsilon, method, _PILOTS, batch.seed)
+    finite = times[np.isfinite(times)]
+    unit = finite.mean() if finite.size else 100 * dimension * method.round_length  # long enough to diverge
     averaged = method.round_length * math.ceil(settings.variance_length * unit / (2 * method.round_length))
     problem = GaussianAR(dimension, epsilon, noise_variance=1.0)
     risks = simulate_risk(problem, method, 2 * averaged, batch.replicates, batch.seed)
-    return {"value": risks * averaged / dimension}
+    return {"value": np.where(risks < _DIVERGED, risks, np.inf) * averaged / dimension}
 
 
 def _method(settings: Settings, name: str, dimension: int, epsilon: float) -> Algorithm:

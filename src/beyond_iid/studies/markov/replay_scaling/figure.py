@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -33,15 +32,28 @@ def _draw_panel(axes: Axes, summary: Parts, quantity: str, names: list[str]) -> 
     axes.set(
         xlabel="ε (the chain is slower to the left)", ylabel=_LABELS[quantity], xscale="log", yscale="log"
     )
-    exponents = summary["exponents"].set_index(["quantity", "algorithm"])["mean"][quantity]
+    exponents = summary["exponents"].set_index(["quantity", "algorithm"]).loc[quantity]
     means = summary[quantity][summary[quantity].algorithm.isin(names)]
     for name in names:
-        slope = "diverged" if np.isnan(exponents[name]) else f"{exponents[name]:+.2f}".replace("-", "−")
-        _draw_series(axes, means[means.algorithm == name].sort_values("epsilon"), name, f"{name}: {slope}")
+        rows = means[means.algorithm == name].sort_values("epsilon").drop(columns="diverged")
+        _draw_series(axes, rows, name, f"{name}: {_outcome(exponents.loc[name])}")
     ticks = sorted(set(means.epsilon[means.algorithm == "SGD"]))
     axes.set_xticks(ticks, [f"{epsilon:g}" for epsilon in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.legend(loc="upper right", ncols=2, fontsize=7, columnspacing=0.8, handlelength=2.4)
+    axes.legend(
+        loc="upper right",
+        ncols=1 if exponents.diverged.any() else 2,
+        fontsize=7,
+        columnspacing=0.8,
+        handlelength=2.4,
+    )
+
+
+def _outcome(fit: pd.Series) -> str:
+    """Series share their values of ε, so counts of diverged runs go in the legend and not on the edge."""
+    if fit.diverged:
+        return f"{fit.diverged:.0f}/{fit.runs:.0f} diverged"
+    return f"{fit['mean']:+.2f}".replace("-", "−")
 
 
 def _draw_series(axes: Axes, rows: pd.DataFrame, name: str, label: str) -> None:

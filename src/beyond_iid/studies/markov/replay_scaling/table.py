@@ -14,4 +14,7 @@ def tabulate(summary: Parts, settings: Settings) -> Table:
         shown[f"Exponent of ε in the {quantity}"] = plus_minus(ordered.exponent, ordered.standard_error, 3)
     runs = data.groupby("algorithm")[["diverged", "runs"]].sum().loc[SERIES]
     shown["Runs diverged"] = [f"{row.diverged} of {row.runs}" for row in runs.itertuples()]
-    return Table(data, shown, "One diverged run leaves its exponent blank.")
+    note = (
+        "A run has diverged once its error is a million times its start, or σ². Its exponent is then blank."
+    )
+    return Table(data, shown, note)

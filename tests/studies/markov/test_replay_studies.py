@@ -1,0 +1,53 @@
+"""The replay studies under a step that diverges, and the fit of their exponents."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from matplotlib.text import Text
+
+from beyond_iid.studies.catalogue import studies
+from beyond_iid.studies.markov.ar_algorithms import lemma_21_gap, replay_buffer
+from beyond_iid.studies.markov.replay_scaling.compute import _exponent
+
+CONFIG = Path(__file__).parents[3] / "config"
+
+
+def figure_text(name, **changes):
+    study, block = studies()[name], {}
+    for file in "config.yaml", "tiny.yaml":
+        block |= yaml.safe_load((CONFIG / file).read_text())[name]
+    settings, parts = study.module("settings").Settings(**block | changes), defaultdict(list)
+    for task in study.module("compute").tasks(settings):
+        parts[task.part] += [task.run(settings, batch) for batch in task.batches(name, 0, 1, None)]
+    parts = {part: pd.concat(rows, ignore_index=True) for part, rows in parts.items()}
+    figure = study.module("figure").draw(study.module("compute").aggregate(parts, settings), settings)
+    return "\n".join(text.get_text() for text in figure.findobj(Text))
+
+
+def test_diverged_curves_are_counted_on_the_figure():
+    text = figure_text("replay", step=5, replicates=3)
+    assert "Replay: off the scale, 3/3 diverged" in text
+    assert "Mini-batch: off" not in text
+
+
+def test_diverged_runs_are_counted_in_place_of_an_exponent():
+    text = figure_text("replay_scaling", step=5, effort=1, coarse_effort=1, short_buffers=2)
+    assert text.count("Replay: 8/8 diverged") == 4
+    assert "Mini-batch: −" in text
+
+
+def test_exponent_and_its_error_match_a_fit_with_known_errors():
+    epsilon, mean = np.array([0.2, 0.1, 0.02]), np.array([3.0, 14.0, 290.0])
+    rows = pd.DataFrame({"epsilon": epsilon, "mean": mean, "standard_error": 0.05 * mean})
+    fit = _exponent(rows.assign(replicates=10, diverged=0))
+    line, covariance = np.polyfit(np.log(epsilon), np.log(mean), 1, w=np.full(3, 20), cov="unscaled")
+    assert (fit["mean"], fit["standard_error"]) == pytest.approx((line[0], covariance[0, 0] ** 0.5))
+
+
+def test_buffer_is_the_authors_until_it_outgrows_the_dimension():
+    assert (replay_buffer(100, 0.01), replay_buffer(1000, 0.01), replay_buffer(10, 0.01)) == (1e4, 1e4, 1000)
+    assert lemma_21_gap(100, 0.01, 10_000) == pytest.approx(6.4e5, rel=0.01)
