@@ -36,6 +36,7 @@ class Sketch(FittedSketch):
     epochs: int | str
     decay: bool
     update_rule: str
+    caution: float
     max_memory: float
     random_state: Any
 
@@ -84,7 +85,7 @@ class Sketch(FittedSketch):
         if first:
             self._from_zero(lesson, growth.table)
         else:
-            learn("plain" if single_pass else self.update_rule, past, growth, lesson)
+            learn("plain" if single_pass else self.update_rule, float(self.caution), past, growth, lesson)
         if not np.isfinite([growth.table.values.min(), growth.table.values.max()]).all():
             raise ValueError(f"training diverged at step={lesson.step:g}; choose a smaller one")
         self._table, self.step_ = growth.table, lesson.step

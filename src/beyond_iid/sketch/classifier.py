@@ -35,6 +35,7 @@ class SketchClassifier(ClassifierMixin, Sketch):
     epochs : passes over the data in `fit` and `update`, or "auto".
     decay : whether the step falls linearly to zero over those passes.
     update_rule : "auto", "merge", "share" or "plain"; see `beyond_iid.sketch.learning`.
+    caution : from 0 to 1, how far the "auto" rule favours old data over new. At 0 it is plain SGD.
     max_memory : bytes that the table may take. Beyond them, each row keeps its busiest cells.
     n_jobs : threads for hashing and prediction. Results do not depend on it.
     random_state : seeds the hash functions and the order of examples.
@@ -66,6 +67,7 @@ class SketchClassifier(ClassifierMixin, Sketch):
         epochs: int | str = "auto",
         decay: bool = True,
         update_rule: str = "auto",
+        caution: float = 0.7,
         max_memory: float = 8e8,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -79,6 +81,7 @@ class SketchClassifier(ClassifierMixin, Sketch):
         self.epochs = epochs
         self.decay = decay
         self.update_rule = update_rule
+        self.caution = caution
         self.max_memory = max_memory
         self.n_jobs = n_jobs
         self.random_state = random_state

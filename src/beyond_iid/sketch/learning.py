@@ -5,8 +5,9 @@ With Co old and Cu new examples in a cell, the new data's *share* of it is Cu/(C
     plain   SGD goes on from the old table. This forgets.
     share   The same, with each cell's step multiplied by share².
     merge   A table Su learns the new data from zero, and S ← So + share·(Su − So).
-    auto    Training goes on from the old table, with each cell's step multiplied by share^¾. Half of the
-            lead that the old table gives a wrong class is forgiven. An exact solver fits the residuals.
+    auto    Training goes on from the old table, with each cell's step multiplied by share^(1.5·caution).
+            Of the lead that the old table gives a wrong class, the fraction `caution` is forgiven. An
+            exact solver fits the residuals.
 
 Why forgive. Where old and new classes meet, only the new examples are there to push. If they had to
 overturn the whole of the old table's vote, they would drive the boundary into the old examples.
@@ -22,7 +23,6 @@ from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
 from beyond_iid.sketch.table import Growth, Table
 
 RULES = ("auto", "merge", "share", "plain")
-_FORGIVEN = 0.5
 _FEWEST_TO_TUNE = 50  # examples from which an update may choose the ridge penalty that `fit` did not
 
 
@@ -55,13 +55,13 @@ class Lesson:
             steps = self.step * (1 - self.decay * progress)
             descend(table, self.slots, self.targets, self.outputs, self.loss, order, steps, rates, offsets)
 
-    def correct(self, table: Table, rates: np.ndarray) -> None:
+    def correct(self, table: Table, rates: np.ndarray, forgiven: float) -> None:
         scores = read(table, table.values, self.slots)[:, : self.outputs]
         if self.exact:
             penalty = self.penalty or (None if len(scores) >= _FEWEST_TO_TUNE else 1.0)
             ridge.solve(table, self.slots, self.targets - scores[:, 0], penalty, rates)
         elif self.loss == CROSS_ENTROPY:
-            self.go_on(table, rates, -_FORGIVEN * self._wrong_leads(scores))
+            self.go_on(table, rates, -forgiven * self._wrong_leads(scores))
         else:
             self.go_on(table, rates)
 
@@ -87,7 +87,7 @@ class Past:
         return values[:, : len(self.source)] if same else values[:, self.source] * self.factor
 
 
-def learn(rule: str, past: Past, growth: Growth, lesson: Lesson) -> None:
+def learn(rule: str, caution: float, past: Past, growth: Growth, lesson: Lesson) -> None:
     """Fill the grown table from the old one and the new examples, and record each cell's drift."""
     table = growth.table
     share = growth.arrivals.astype(np.float32) / np.maximum(table.counts, 1).astype(np.float32)
@@ -95,8 +95,9 @@ def learn(rule: str, past: Past, growth: Growth, lesson: Lesson) -> None:
         lesson.from_zero(table)
     _carry_over(past, growth, share if rule == "merge" else None)
     if rule == "auto":
-        root = np.sqrt(share)  # unlike a general power, a root is the same on every processor
-        lesson.correct(table, root * np.sqrt(root))
+        # In float64, so that the rounded rates are the same on every processor.
+        rates = np.power(share, 1.5 * caution, dtype=float, out=share, casting="same_kind")
+        lesson.correct(table, rates, forgiven=caution)
     elif rule != "merge":
         lesson.go_on(table, np.square(share) if rule == "share" else None)
     _record_drift(past, growth, lesson.outputs)

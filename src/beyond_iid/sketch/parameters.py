@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.arguments import positive, whole_number
+from beyond_iid.arguments import non_negative, positive, whole_number
 from beyond_iid.sketch.hashes import FAMILIES, Family
 from beyond_iid.sketch.inputs import SCALINGS
 from beyond_iid.sketch.learning import RULES
@@ -30,6 +30,8 @@ def check_shared(model: Any) -> None:
     if not (model.n_components is None or is_auto(model.n_components)):
         whole_number("n_components", model.n_components)
     one_of("update_rule", model.update_rule, RULES)
+    if non_negative("caution", model.caution) > 1:
+        raise ValueError(f"caution must be between 0 and 1; got {model.caution!r}")
     if not is_auto(model.step):
         positive("step", model.step)
     if not is_auto(model.epochs):

@@ -16,6 +16,7 @@ from beyond_iid.sketch.sgd import SQUARED
 from beyond_iid.sketch.table import Table
 
 _MOST_FOR_RIDGE = 2000
+_LEAST_UPDATE_PENALTY = 0.1  # with less, an update interpolates its examples whatever the counters say
 
 
 class SketchRegressor(RegressorMixin, Sketch):
@@ -26,7 +27,8 @@ class SketchRegressor(RegressorMixin, Sketch):
     Parameters
     ----------
     solver : "sgd", "ridge" for the exact table, or "auto", which is ridge up to 2,000 examples.
-    penalty : of the ridge table. "auto" takes the one of least leave-one-out error on the first data.
+    penalty : of the ridge table. "auto" takes the one of least leave-one-out error on the first data,
+        and at least 0.1 in an update.
     fit_intercept : whether the intercept is the mean of the first targets, or zero.
 
     Examples
@@ -54,6 +56,7 @@ class SketchRegressor(RegressorMixin, Sketch):
         epochs: int | str = "auto",
         decay: bool = True,
         update_rule: str = "auto",
+        caution: float = 0.7,
         max_memory: float = 8e8,
         n_jobs: int | None = None,
         random_state: Any = 0,
@@ -70,6 +73,7 @@ class SketchRegressor(RegressorMixin, Sketch):
         self.epochs = epochs
         self.decay = decay
         self.update_rule = update_rule
+        self.caution = caution
         self.max_memory = max_memory
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -119,7 +123,10 @@ class SketchRegressor(RegressorMixin, Sketch):
         lesson.exact = self.solver == "ridge" or (
             self.solver == "auto" and len(lesson.slots) <= _MOST_FOR_RIDGE
         )
-        lesson.penalty = self.penalty_ if is_auto(self.penalty) else float(self.penalty)
+        if not is_auto(self.penalty):
+            lesson.penalty = float(self.penalty)
+        elif self.penalty_ is not None:
+            lesson.penalty = max(self.penalty_, _LEAST_UPDATE_PENALTY)
 
     def _from_zero(self, lesson: Lesson, table: Table) -> None:
         lesson.from_zero(table)

@@ -16,10 +16,11 @@ from typing import Any
 import numpy as np
 
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import Vectors, lanes, zero
+from beyond_iid.native.vectors import Vectors, lanes, prefetch, zero
 from beyond_iid.sketch.table import LINE, Table
 
 SQUARED, CROSS_ENTROPY = 0, 1
+_AHEAD = 64  # rows between asking for a cell and reading it
 
 
 def read(table: Table, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -103,6 +104,8 @@ def _sweep(
     if lanes(total) < LINE or len(total) == 1:
         shift, running = move[0], zero(total)
         for row in range(np.uint64(len(starts))):
+            ahead = min(row + np.uint64(_AHEAD), np.uint64(len(starts) - 1))
+            prefetch(cells, starts[ahead] + slots[this + ahead])
             start, slot = starts[row], slots[last + row]
             if slot:
                 cells[start + slot][0] += _scaled(shift, rates, start + slot)

@@ -1,0 +1,111 @@
+"""Bad input names its cause, and leaves the model as it was."""
+
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+
+from beyond_iid.sketch import SketchClassifier, SketchRegressor, base
+
+X = np.random.default_rng(0).normal(size=(40, 3))
+Y = np.arange(40) % 2
+both = pytest.mark.parametrize("kind", [SketchClassifier, SketchRegressor])
+
+
+def assert_untouched(model, before):
+    assert vars(model).keys() == before.keys()
+    assert all(value is before[name] for name, value in vars(model).items())
+    np.testing.assert_array_equal(model._table.values, type(model)(10).fit(X, Y)._table.values)
+
+
+@both
+@pytest.mark.parametrize("method", ["fit", "update", "partial_fit"])
+@pytest.mark.parametrize(
+    ("examples", "targets", "message"),
+    [
+        (X * [1, np.nan, 1], Y, "NaN"),
+        (X + np.array([0, np.inf, 0]), Y, "infinity"),
+        (X, Y * np.nan, "NaN"),
+        (X[:0], Y[:0], "0 sample"),
+        (X, Y[1:], "inconsistent numbers"),
+    ],
+)
+def test_bad_data(kind, method, examples, targets, message):
+    model = kind(10).fit(X, Y)
+    before = dict(vars(model))
+    with pytest.raises(ValueError, match=message):
+        getattr(model, method)(examples, targets)
+    assert_untouched(model, before)
+
+
+@both
+def test_a_changed_number_of_features(kind):
+    model = kind(10).fit(X, Y)
+    for call in (lambda X: model.update(X, Y), model.predict, model.certify, model.codes):
+        with pytest.raises(ValueError, match=r"has 2 features.*expecting 3"):
+            call(X[:, :2])
+
+
+@both
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"n_cells": 1000}, "power of two.*512 and 1024"),
+        ({"n_cells": 2**31}, r"at most 2\*\*30"),
+        ({"n_cells": 1}, "n_cells"),
+        ({"n_rows": 0}, "n_rows"),
+        ({"n_rows": 10**12}, "max_memory"),
+        ({"n_rows": 10**12, "max_memory": 1e18}, "GB of memory"),
+        ({"max_memory": 100}, "max_memory"),
+        ({"hash": "md5"}, "hash must be one of 'simhash'"),
+        ({"hash": "window"}, "square grey images"),
+        ({"hash": "window", "n_components": 2}, "cannot follow a projection"),
+        ({"n_components": 4}, "n_components=4 exceeds"),
+        ({"scaling": None}, "scaling"),
+        ({"update_rule": "keep"}, "update_rule"),
+        ({"caution": 1.5}, "between 0 and 1"),
+        ({"step": -1}, "step"),
+        ({"epochs": 1.5}, "epochs"),
+        ({"decay": "no"}, "decay"),
+        ({"n_jobs": 0}, "n_jobs"),
+    ],
+)
+def test_bad_parameters(kind, parameters, message):
+    model = kind(**parameters)
+    with pytest.raises(ValueError, match=message):
+        model.fit(X, Y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+@pytest.mark.parametrize("change", [{"n_rows": 11}, {"n_cells": 2}, {"hash": "l2"}])
+def test_an_update_refuses_another_shape_of_table(change):
+    with pytest.raises(ValueError, match=f"{next(iter(change))} has changed"):
+        SketchClassifier(10).fit(X, Y).set_params(**change).update(X, Y)
+
+
+def test_text_and_numbers_do_not_mix_as_labels():
+    with pytest.raises(ValueError, match="string and number"):
+        SketchClassifier(10).fit(X, Y).update(X, Y.astype(str))
+
+
+def test_divergence_is_reported():
+    with pytest.raises(ValueError, match="diverged at step=1e"):
+        SketchRegressor(10, solver="sgd", step=1e6).fit(X, Y)
+
+
+def test_an_interrupted_update_loses_nothing(monkeypatch):
+    def learn_then_stop(*arguments, learn=base.learn):
+        learn(*arguments)
+        raise KeyboardInterrupt
+
+    model = SketchClassifier(10).fit(X, Y)
+    before = dict(vars(model))
+    monkeypatch.setattr(base, "learn", learn_then_stop)
+    with pytest.raises(KeyboardInterrupt):
+        model.update(X + 1, Y + 1)
+    assert_untouched(model, before)
+
+
+def test_a_stream_that_starts_with_one_row_is_warned():
+    with pytest.warns(UserWarning, match="first batch"):
+        SketchClassifier(10).partial_fit(X[:1], Y[:1])

@@ -1,0 +1,134 @@
+"""Saved models: the same afterwards, readable for ever, and refused when they are not whole."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from beyond_iid.sketch import L2Hash, SketchClassifier, SketchRegressor
+
+STORED = Path(__file__).parents[1] / "stored"
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 25))).add_prefix("x")
+Y = np.arange(60) % 3
+
+
+@pytest.fixture
+def saved(tmp_path):
+    SketchClassifier(5).fit(X, Y).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def rewrite(path, **changes):
+    with np.load(path) as archive:
+        arrays = {name: changes.get(name, lambda same: same)(array) for name, array in archive.items()}
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+@pytest.mark.parametrize("family", ["simhash", "axis", "window", L2Hash(4.0)], ids=str)
+@pytest.mark.parametrize(
+    ("kind", "y"), [(SketchClassifier, np.array(["é", "b", "a"], object)[Y]), (SketchRegressor, Y)]
+)
+def test_a_loaded_model_predicts_and_updates_identically(tmp_path, kind, y, family):
+    model = kind(8, hash=family).fit(X[:20], y[:20]).update(X[20:40], y[20:40])
+    model.save(tmp_path / "model")
+    loaded = kind.load(tmp_path / "model")
+    assert loaded.get_params() == model.get_params()
+    for _ in range(2):
+        for method in ("predict", "change_bound", "certify"):
+            np.testing.assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+        model.update(X[40:], y[40:])
+        loaded.update(X[40:], y[40:])
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "method"),
+    [(SketchClassifier, "classifier", "decision_function"), (SketchRegressor, "regressor", "predict")],
+)
+def test_format_1_still_loads(kind, name, method):
+    """These files are never to be rewritten: they stand for those that users hold."""
+    expected = json.loads((STORED / "sketch-format-1.json").read_text())
+    model = kind.load(STORED / f"sketch-{name}-format-1.npz")
+    np.testing.assert_allclose(getattr(model, method)(expected["X"]), expected[name], rtol=1e-9)
+    assert model.update(expected["X"], model.predict(expected["X"])).n_samples_seen_ == 44
+
+
+def test_a_truncated_file_is_refused(saved):
+    whole = saved.read_bytes()
+    for size in np.linspace(0, len(whole) - 1, 30, dtype=int):
+        saved.write_bytes(whole[:size])
+        with pytest.raises(ValueError, match="truncated"):
+            SketchClassifier.load(saved)
+
+
+def test_a_changed_byte_is_noticed(saved):
+    whole = bytearray(saved.read_bytes())
+    whole[whole.index(b"values.npy") + 400] ^= 1
+    saved.write_bytes(whole)
+    with pytest.raises(ValueError, match="damaged"):
+        SketchClassifier.load(saved)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda file: pickle.dump({}, file),
+        lambda file: np.savez(file, header=[1]),
+        lambda file: file.write(b"a,b"),
+    ],
+)
+def test_a_foreign_file_is_refused(saved, write):
+    with saved.open("wb") as file:
+        write(file)
+    with pytest.raises(ValueError, match="not a saved sketch"):
+        SketchClassifier.load(saved)
+
+
+def test_the_other_estimator_and_a_later_version_are_named(saved):
+    with pytest.raises(ValueError, match="holds a SketchClassifier, not a SketchRegressor"):
+        SketchRegressor.load(saved)
+    later = b'"version": 1', b'"version": 2'
+    rewrite(saved, header=lambda header: np.frombuffer(header.tobytes().replace(*later), np.uint8))
+    with pytest.raises(ValueError, match="format version 2"):
+        SketchClassifier.load(saved)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"columns": lambda columns: columns + 1000},
+        {"starts": lambda starts: starts + 1},
+        {"codes": lambda codes: codes[::-1]},
+        {"values": lambda values: values[1:]},
+        {"values": lambda values: values * np.nan},
+        {"counts": lambda counts: counts.astype(float)},
+    ],
+)
+def test_arrays_that_do_not_fit_together_are_refused(saved, change):
+    rewrite(saved, **change)
+    with pytest.raises(ValueError, match="damaged"):
+        SketchClassifier.load(saved)
+
+
+def test_a_failed_save_leaves_the_old_file_and_no_other(saved, monkeypatch):
+    def fill_the_disk(file, **arrays):
+        file.write(b"half")
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        SketchRegressor(5).fit(X, Y).save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_path_that_cannot_be_a_file_is_named(saved):
+    model = SketchClassifier.load(saved)
+    with pytest.raises(FileNotFoundError, match="does not exist"):
+        model.save(saved.parent / "missing" / "model")
+    with pytest.raises(IsADirectoryError, match="is a folder"):
+        model.save(saved.parent)

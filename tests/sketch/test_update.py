@@ -1,0 +1,100 @@
+"""What an update keeps, what it learns, and what it can prove."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from beyond_iid.sketch import SimHash, SketchClassifier, SketchRegressor
+
+X, DIGIT = load_digits(return_X_y=True)
+TRAIN = np.arange(len(X)) % 3 > 0
+
+
+def taught(model, y, *phases):
+    for phase in phases:
+        model.update(X[TRAIN & phase], y[TRAIN & phase])
+    return model
+
+
+def score(model, y, chosen):
+    return model.score(X[~TRAIN & chosen], y[~TRAIN & chosen])
+
+
+@pytest.mark.parametrize("y", [DIGIT % 2, DIGIT], ids=["wider classes", "new classes"])
+@pytest.mark.parametrize("first_new", [3, 5, 9])
+def test_large_and_small_updates_keep_the_old_and_learn_the_new(y, first_new):
+    old = first_new > DIGIT
+    model = taught(SketchClassifier(200), y, old, ~old)
+    assert min(score(model, y, old), score(model, y, ~old)) > 0.9
+
+
+def test_many_tiny_updates():
+    old, part = DIGIT < 8, np.arange(len(X)) % 20
+    model = taught(SketchClassifier(100), DIGIT % 2, old, *(~old & (part == k) for k in range(20)))
+    assert min(score(model, DIGIT % 2, old), score(model, DIGIT % 2, ~old)) > 0.9
+
+
+def test_caution_trades_new_for_old_and_without_it_the_update_is_plain():
+    old, y = DIGIT < 5, DIGIT % 2
+    plain, rash, cautious = (
+        taught(SketchClassifier(200, 32, **rule), y, old, ~old)
+        for rule in ({"update_rule": "plain"}, {"caution": 0}, {"caution": 1})
+    )
+    np.testing.assert_array_equal(rash.decision_function(X), plain.decision_function(X))
+    assert 1 - score(cautious, y, old) < (1 - score(plain, y, old)) / 2
+    assert score(cautious, y, ~old) < score(plain, y, ~old)
+
+
+def test_partial_fit_in_two_batches_is_one_plain_pass():
+    whole, halves = (SketchClassifier(20, 64, SimHash(), scaling="none", step=3) for _ in range(2))
+    whole.partial_fit(X[:200], DIGIT[:200])
+    halves.partial_fit(X[:5], DIGIT[:5], classes=range(10)).partial_fit(X[5:200], DIGIT[5:200])
+    np.testing.assert_array_equal(halves.decision_function(X), whole.decision_function(X))
+
+
+def test_labels_may_come_one_at_a_time_and_in_any_order():
+    names, digits = np.array(["zero", "one", "two", "three"] + 6 * [""])[DIGIT], [0, 2, 3, 1]
+    model = taught(SketchClassifier(200), names, *(digit == DIGIT for digit in digits))
+    assert list(model.classes_) == ["one", "three", "two", "zero"]
+    assert score(model, names, DIGIT < 4) > 0.85
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("solver", ["ridge", "sgd"])
+def test_a_regressor_extends_its_range(solver):
+    x = np.random.default_rng(0).uniform(-2, 2, (600, 2))
+    y, left = np.sin(2 * x[:, 0]) + x[:, 1], x[:, 0] < 0
+    model = SketchRegressor(100, solver=solver).fit(x[left], y[left]).update(x[~left], y[~left])
+    assert min(model.score(x[side], y[side]) for side in (left, ~left)) > 0.95
+
+
+@pytest.mark.parametrize("rule", ["auto", "merge", "share", "plain"])
+def test_no_certified_prediction_ever_changes(rule):
+    """Random histories, in which classes arrive and full rows drop cells."""
+    certified = changed = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        memory = 8e8 if seed % 2 else 12_000
+        model = SketchClassifier(8, 1024, epochs=2, update_rule=rule, max_memory=memory, random_state=seed)
+        queries, before = 3 * rng.normal(size=(300, 3)), None
+        for _ in range(5):
+            y = rng.choice(4, rng.integers(1, 3))[rng.integers(-1, 1, rng.integers(1, 80))]
+            after = model.update(rng.normal(size=(len(y), 3)) + 3 * rng.normal(size=3), y).predict(queries)
+            if before is not None:
+                sure = model.certify(queries)
+                np.testing.assert_array_equal(after[sure], before[sure])
+                certified, changed = certified + sure.sum(), changed + (after != before).sum()
+            before = after
+    assert min(certified, changed) > 500
+
+
+@pytest.mark.parametrize("level", [0, 1e6])
+def test_the_change_bound_holds_to_the_last_bit_and_is_attained(level):
+    x = np.random.default_rng(0).normal(size=(400, 3))
+    model = SketchRegressor(30, 4096).fit(x[:100], level + x[:100, 0])
+    assert model.certify(x).all()
+    before = model.predict(x)
+    change = np.abs(model.update(x[100:101], [level + 5]).predict(x) - before)
+    assert (change <= model.change_bound(x)).all()
+    np.testing.assert_allclose(model.change_bound(x), change, rtol=1e-4, atol=1e-8)
+    np.testing.assert_array_equal(model.certify(x), change == 0)
