@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from beyond_iid.benchmarks import markov
+from beyond_iid.benchmarks import markov, sketch
 from beyond_iid.benchmarks.case import Case
 
-CASES: dict[str, Callable[[bool], Case]] = {**markov.CASES}
+CASES: dict[str, Callable[[bool], Case]] = {**markov.CASES, **sketch.CASES}
