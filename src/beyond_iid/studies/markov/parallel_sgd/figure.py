@@ -24,9 +24,8 @@ def draw(summary: Parts, settings: Settings) -> Figure:
         exact, simulated = rows_at(summary, "exact", "simulated", method=method, start=0.0)
         exact, simulated = (_scaled(rows, settings.dimension) for rows in (exact, simulated))
         _overlay(left, "mixing_time", exact, simulated, series, label)
-        _overlay(
-            right, "used", *rows_at(summary, "exact", "simulated", method=method, start=1.0), series, label
-        )
+        exact, simulated = rows_at(summary, "exact", "simulated", method=method, start=1.0)
+        _overlay(right, "used", exact, simulated, series, label)
     times = rows_at(summary, "exact", start=0.0)[0].mixing_time
     marks.bound(
         left,
