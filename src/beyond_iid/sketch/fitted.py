@@ -34,7 +34,8 @@ class FittedSketch(BaseEstimator, ABC):
         """For each example, a bound on how far the last `update` or `partial_fit` moved its output.
 
         It is (1/L) Σ_l |ΔS[l, h_l(x)]|. With three classes or more, it bounds the change in the difference
-        of any two scores. It is zero after `fit`.
+        of any two scores. It is zero after `fit`. An update from two classes to more first doubles the
+        log odds, which changes no prediction, and the bound counts from there.
         """
         return self._read(X, lambda table, slots: read(table, table.drift[:, None], slots))[:, 0]
 
