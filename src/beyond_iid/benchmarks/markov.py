@@ -26,7 +26,7 @@ def ar_sgd(dimension: int, over_libraries: float, quick: bool) -> Case:
     from beyond_iid.benchmarks.peers import with_jax
 
     problem = GaussianAR(dimension, epsilon=0.3, noise_variance=1.0)
-    samples, replicates = (200, 64) if quick else (2000, 10_240 // dimension)
+    samples, replicates = (200, 64) if quick else (2000, max(256, 10_240 // dimension))
     arguments = problem, STEP, samples, replicates
     libraries = {
         "NumPy": partial(with_numpy.ar_sgd, *arguments),

@@ -22,13 +22,13 @@ from beyond_iid.markov.lane_steps import (
     schedule_of,
     slot_of_step,
 )
-from beyond_iid.markov.paths import Walk, fill_path, walk_of
+from beyond_iid.markov.paths import Walk, fill_path, next_states, walk_of
 from beyond_iid.markov.plan import Plan
 from beyond_iid.markov.transitions import transition_power
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.streams import new_streams
-from beyond_iid.native.vectors import Vectors, gather, lanes
+from beyond_iid.native.streams import new_streams, sfc64
+from beyond_iid.native.vectors import Vectors, gather, lanes, zero
 
 _AXIS_STEP = 2  # a step of the kernel for axes costs as much as this many coordinates of a move
 
@@ -69,16 +69,63 @@ def _general_simulator(
         source = new_source(plan.seed, walk, numbers, size)
         order = new_streams(plan.seed, Purpose.REPLAY, numbers)
         samples = Vectors(size, lanes=lanes, dtype=np.uint64), Vectors(size, lanes=lanes)
-        arrays = iterates.errors, iterates.totals, source, order, *samples, Vectors(2, dimension, lanes=lanes)
+        scratch = Vectors(dimension, lanes=lanes), Vectors(dimension, lanes=lanes)
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
-            _rounds(schedule, model, rounds, *arrays)
+            if schedule.steps == 1 and not schedule.gap:
+                _single_steps(
+                    schedule.step, model, rounds, iterates.errors, iterates.totals, source, scratch[0]
+                )
+            else:
+                _rounds(
+                    schedule,
+                    model,
+                    rounds,
+                    iterates.errors,
+                    iterates.totals,
+                    source,
+                    order,
+                    *samples,
+                    *scratch,
+                )
             return iterates.collect()
 
         return advance
 
     work, state = schedule.steps * (dimension + 8), 2 * (schedule.instances + 2) * dimension
     return Simulator(begin, lanes, work, state, scratch=lanes * (4 * size + 2 * dimension))
+
+
+@kernel
+def _single_steps(
+    step: float, model: _Model, rounds: int, errors: Any, totals: Any, source: Source, x: Any
+) -> None:
+    """SGD in one pass a step: the pass finishes the last update, looks up the features and predicts again."""
+    tables, columns, noise, d = model.walk.tables, model.columns, source.noise, len(x)
+    for group in range(len(errors)):
+        error, total, moves = errors[group][0], totals[group], source.moves[group]
+        state, stream, pull = source.positions[group][0], (moves[0], moves[1], moves[2], moves[3]), zero(x)
+        for first in range(0, rounds, len(noise)):
+            count = min(len(noise), rounds - first)
+            if model.noisy:
+                fill_normal(noise[:count], source.normal[group], source.spare[group])
+            for t in range(count):
+                words, stream = sfc64(stream)
+                state, prediction = next_states(tables, state, words), zero(x)
+                for j in range(d):
+                    e, feature = error[j] - pull * x[j], _look_up(columns, j, state)
+                    prediction += feature * e
+                    error[j], x[j], total[j] = e, feature, total[j] + e
+                target = _look_up(columns, d, state) + _look_up(columns, d + 1, state) * noise[t]
+                pull = step * (prediction - target)
+        for j in range(d):
+            error[j] -= pull * x[j]
+        source.positions[group][0], (moves[0], moves[1], moves[2], moves[3]) = state, stream
+
+
+@inline
+def _look_up(columns: Floats, row: int, states: Any) -> Any:
+    return gather(columns, row * columns.shape[1], states)
 
 
 @kernel
@@ -92,10 +139,11 @@ def _rounds(
     order: Any,
     states: Any,
     targets: Any,
-    scratch: Any,
+    x: Any,
+    anchor: Any,
 ) -> None:
     """Any algorithm on any features. A block holds whole rounds."""
-    x, anchor, steps, columns = scratch[0], scratch[1], schedule.steps, model.columns
+    steps, columns = schedule.steps, model.columns
     for group in range(len(errors)):
         for done in range(0, rounds * steps, len(states)):
             count = min(len(states), rounds * steps - done)
@@ -104,7 +152,7 @@ def _rounds(
                 for i in range(steps):
                     state = states[first + i]
                     for j in range(len(x)):
-                        x[j] = gather(columns, j * columns.shape[1], state)
+                        x[j] = _look_up(columns, j, state)
                     descend(schedule, i, errors[group], totals[group], anchor, x, targets[first + i])
 
 

@@ -17,7 +17,7 @@ from beyond_iid.markov.plan import Seed, in_lanes, replicate_numbers, seed_seque
 from beyond_iid.native.alias import alias_table, draw
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.streams import new_streams, next_word, sfc64, uniform
-from beyond_iid.native.vectors import Vectors, lanes, native_lanes
+from beyond_iid.native.vectors import Vectors, gather, lanes, native_lanes
 
 _STICKY = 1 / 17  # moves a step, below which stays are cheaper; not a round number, so as to avoid ties
 _LONGEST_STAY = 2.0**62
@@ -93,6 +93,15 @@ def fill_path(path: Any, count: int, walk: Walk, position: Any, stream: Any) -> 
         for lane in range(lanes(position)):
             path[lane, t] = position[0, lane] = draw(tables, position[0, lane], words[lane])
     stream[0], stream[1], stream[2], stream[3] = state
+
+
+@inline
+def next_states(tables: Any, states: Any, words: Any) -> Any:
+    """`draw` in every lane. Halved, two words differ by a number whose top bit says which is the lower."""
+    mask = np.uint64(tables.shape[1] - 1)
+    entries = gather(tables, 0, states * tables.shape[1] + (words & mask))
+    below = 0 - ((((words | mask) >> 1) - (entries >> 1)) >> 63)
+    return (entries ^ ((entries ^ words) & below)) & mask
 
 
 @inline
