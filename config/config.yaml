@@ -215,17 +215,17 @@ own_chain:
 # --------------------
 
 retention:
-  validate_every: 8
+  validate_every: 10
   replicates: 3
   methods:
     network: {hidden: [256], rate: 1e-3, update_rate: 1e-4, epochs: 100, patience: 3, batch: 128}
-    replay: {buffer: 200, share: [0.2, 0.5], update_rate: [1e-3, 1e-4]}
+    replay: {buffer: 200, share: [0.2, 0.5], update_rate: [1e-3, 3e-4]}
     neighbours: [5, 1, 15]
     ridge: {features: 4000, gamma: [1, 0.5], penalty: [0.1, 1]}
     appendix: {cells: 32, step: [1, 0.1, 10], epochs: [5, 1]}
   mnist:
     rows: 500
-    cells: [65536, 16384]
+    cells: [65536]
     components: [50]
     variation: [sketch, replay]
   cifar10:

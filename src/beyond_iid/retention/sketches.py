@@ -11,12 +11,19 @@ from beyond_iid.sketch.hashes import SimHash
 
 @dataclass(frozen=True)
 class SketchLearner:
-    """A `SketchClassifier`, which has no use for validation examples while it trains."""
+    """A `SketchClassifier`, which has no use for validation examples while it trains.
+
+    Updates take the step of the first fit times `update_scale`, which trades old accuracy against new.
+    """
 
     model: SketchClassifier
+    update_scale: float = 1.0
 
     def learn(self, train: Examples, validation: Examples) -> None:
+        is_first = not hasattr(self.model, "step_")
         self.model.update(train.X, train.y)
+        if is_first and self.update_scale != 1:
+            self.model.set_params(step=self.update_scale * self.model.step_)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.model.predict(X)
@@ -46,8 +53,15 @@ def appendix_sketch(
 
 
 def our_sketch(
-    n_classes: int, seed: int, *, rows: int, cells: int, components: int, rule: str = "auto"
+    n_classes: int,
+    seed: int,
+    *,
+    rows: int,
+    cells: int,
+    components: int,
+    rule: str = "auto",
+    update_scale: float = 1.0,
 ) -> SketchLearner:
     """SimHash on principal components, and an update that the counters steer."""
     model = SketchClassifier(rows, cells, n_components=components, update_rule=rule, random_state=seed)
-    return SketchLearner(model)
+    return SketchLearner(model, update_scale)

@@ -12,6 +12,6 @@ SERIES = {"sketch": 0, "replay": 2, "appendix": 3, "neighbours": 4, "ridge": 5, 
 def method_points(axes: Axes, scores: pd.DataFrame) -> None:
     """Means over seeds, with 95% intervals both ways."""
     for own in scores.itertuples():
-        margins = {"xerr": own.original_high - own.original, "yerr": own.update_high - own.update}
+        across, up = own.original_high - own.original, own.update_high - own.update
         style = look(SERIES[own.method]) | {"linestyle": "none", "markersize": 6, "elinewidth": 0.7}
-        axes.errorbar(own.original, own.update, label=NAMES[own.method], **margins, **style)
+        axes.errorbar(own.original, own.update, xerr=across, yerr=up, label=NAMES[own.method], **style)

@@ -1,7 +1,7 @@
 """Choosing a method's settings on validation data, then running it on each replicate's seed."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -45,7 +45,9 @@ def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> d
     return {name: value if isinstance(value, list) else [value] for name, value in given[method].items()}
 
 
-def run(method: Method, offered: dict[str, list[Any]], phases: Sequence[Phase], batch: Batch) -> pd.DataFrame:
+def run(
+    method: Method, offered: Mapping[str, Sequence[Any]], phases: Sequence[Phase], batch: Batch
+) -> pd.DataFrame:
     """A row for each replicate. The first replicate's seed chooses the settings for them all."""
     n_classes = 1 + max(int(phase.train.y.max()) for phase in phases)
 

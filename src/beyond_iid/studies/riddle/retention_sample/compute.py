@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
@@ -37,7 +38,12 @@ def timed_scores(settings: Settings, batch: Batch, method: Method) -> pd.DataFra
 def growth(settings: Settings, batch: Batch, rule: str, cells: int) -> Rows:
     """Our sketch at one R. The plain rule ignores the counters, and nothing else differs."""
     sizes, phases = settings.sizes, _phases(settings.test_every, settings.validate_every)
-    offered = {"rows": [sizes.rows], "cells": [cells], "components": sizes.components[:1], "rule": [rule]}
+    offered: dict[str, list[Any]] = {
+        "rows": [sizes.rows],
+        "cells": [cells],
+        "components": sizes.components[:1],
+        "rule": [rule],
+    }
     return run("sketch", offered, phases, batch).drop(columns=TIMES)
 
 
