@@ -98,3 +98,10 @@ def test_one_neighbour_is_the_nearest_example_of_any_phase():
     learner, both = taught(LEARNERS["neighbours"]()), OLD.train + NEW.train
     distances = np.square(learner.project(NEW.test.X)[:, None] - learner.project(both.X)).sum(axis=2)
     assert np.array_equal(learner.predict(NEW.test.X), both.y[distances.argmin(axis=1)])
+
+
+def test_only_the_updates_take_the_scaled_step():
+    learner = taught(our_sketch(2, 0, rows=20, cells=256, components=20, update_scale=0.5), [OLD])
+    first = learner.model.step_
+    assert first == taught(our_sketch(2, 0, rows=20, cells=256, components=20), [OLD]).model.step_
+    assert taught(learner, [NEW, NEW]).model.step_ == first / 2

@@ -50,7 +50,7 @@ def test_a_learner_sees_each_phase_once_and_no_test_example():
     learner = Recorder()
     outcome = evaluate(learner, in_phases(numbered("abcd" * 2), numbered("aaacbddd", 100), WIDENING, 2))
     assert learner.taught == [{0, 2, 4, 6}, {1, 3, 5, 7}]
-    assert (outcome.original, outcome.update, outcome.validation, outcome.megabytes) == (75, 25, 50, 2)
+    assert (outcome.original, outcome.update, outcome.validation, outcome.megabytes) == (75, 25, (50, 50), 2)
 
 
 def test_retention_needs_an_update():
@@ -61,11 +61,16 @@ def test_retention_needs_an_update():
 def test_settings_follow_validation_data_whatever_the_test_data_says():
     def run(choice):
         merit = -abs(choice["a"] - 2) - abs(choice["b"] - 20)
-        return Outcome(-merit, -merit, merit, 0, 0, 0, 0)
+        return Outcome(-merit, -merit, (merit, merit), 0, 0, 0, 0)
 
-    chosen, outcome = choose({"a": [1, 2, 3], "b": [10, 30, 20], "idle": ["first", "second"]}, run)
+    chosen = choose({"a": [1, 2, 3], "b": [10, 30, 20], "idle": ["first", "second"]}, run, (0, 0))
     assert chosen == {"a": 2, "b": 20, "idle": "first"}
-    assert outcome == run(chosen)
+
+
+def test_a_gain_on_one_side_does_not_buy_a_larger_loss_on_the_other():
+    reached = {"skip": (100, 70), "forget": (80, 100), "both": (91, 79)}
+    chosen = choose({"way": list(reached)}, lambda c: Outcome(0, 0, reached[c["way"]], 0, 0, 0, 0), (92, 80))
+    assert chosen == {"way": "both"}
 
 
 def test_memory_counts_bytes_as_bytes_and_doubles_as_singles():

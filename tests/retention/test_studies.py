@@ -1,11 +1,13 @@
 """The retention studies' settings, verdicts, tables and recorded times."""
 
+import copy
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from snakemake.utils import update_config
 
 from beyond_iid.claims import Verdict, claims_of
 from beyond_iid.studies.riddle.comparison.runs import options
@@ -15,7 +17,8 @@ from beyond_iid.studies.riddle.retention.settings import Settings
 from beyond_iid.studies.riddle.retention_sample import compute, record, table, timings
 from beyond_iid.studies.riddle.retention_sample.settings import Settings as SampleSettings
 
-CONFIG = yaml.safe_load((Path(__file__).parents[2] / "config" / "config.yaml").read_bytes())
+FOLDER = Path(__file__).parents[2] / "config"
+CONFIG = yaml.safe_load((FOLDER / "config.yaml").read_bytes())
 SETTINGS = Settings.model_validate(CONFIG["retention"])
 SAMPLE = SampleSettings.model_validate(CONFIG["retention_sample"])
 TYPICAL = {"update": 70.0, "retrain": 98.5, "appendix": 80.0, "sketch": 98.4, "replay": 90.0}
@@ -106,14 +109,16 @@ def test_a_damaged_record_says_how_to_write_it(tmp_path, text):
         record.with_times(pd.DataFrame({"method": ["m"], "chosen": ["c"]}), SAMPLE, tmp_path / "times.csv")
 
 
-def test_the_timing_command_records_what_the_study_chooses(tmp_path, monkeypatch):
-    monkeypatch.setattr(compute, "METHODS", ["neighbours"])
-    (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+def test_the_timing_command_records_what_the_study_chooses(tmp_path):
+    block = copy.deepcopy(CONFIG["retention_sample"])
+    update_config(block, yaml.safe_load((FOLDER / "tiny.yaml").read_bytes())["retention_sample"])
+    small = SampleSettings.model_validate(block)
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG | {"retention_sample": block}))
     timings.main(["--configfile", str(tmp_path / "config.yaml"), "--output", str(tmp_path / "times.csv")])
-    task = next(compute.tasks(SAMPLE))
-    scores = task.run(SAMPLE, next(task.batches("retention_sample", CONFIG["seed"], 1, None)))
+    task = next(compute.tasks(small))
+    scores = task.run(small, next(task.batches("retention_sample", CONFIG["seed"], 1, None)))
     assert not any("seconds" in column for column in scores)
-    assert record.with_times(scores[:1], SAMPLE, tmp_path / "times.csv").fit_seconds.notna().all()
+    assert record.with_times(scores[:7], small, tmp_path / "times.csv").fit_seconds.notna().all()
 
 
 def test_the_timing_command_names_a_bad_config(tmp_path):

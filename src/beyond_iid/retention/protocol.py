@@ -1,8 +1,8 @@
 """The one protocol: teach a method each phase in turn, then score it on all of them.
 
 A method sees a phase's training and validation examples when that phase arrives, and afterwards only
-what it chose to keep, which counts as its memory. Settings are compared on the validation examples of
-all phases together. Test examples decide nothing.
+what it chose to keep, which counts as its memory. Settings are compared on validation examples, old
+and new. Test examples decide nothing.
 """
 
 import time
@@ -39,11 +39,15 @@ class Outcome:
 
     original: float  # on the first phase's test examples
     update: float  # the mean over the later phases
-    validation: float  # the mean of the same two figures on the validation examples
+    validation: tuple[float, float]  # the same two figures on the validation examples
     fit_seconds: float
     update_seconds: float  # all updates together
     predict_seconds: float  # all test examples together
     megabytes: float
+
+    def shortfall(self, goal: tuple[float, float]) -> float:
+        """How far the worse of the two validation accuracies lies below its goal."""
+        return max(wanted - reached for wanted, reached in zip(goal, self.validation, strict=True))
 
 
 def evaluate(learner: Learner, phases: Sequence[Phase]) -> Outcome:
@@ -59,7 +63,7 @@ def evaluate(learner: Learner, phases: Sequence[Phase]) -> Outcome:
     return Outcome(
         original=original,
         update=update,
-        validation=sum(_accuracies(learner, [phase.validation for phase in phases])) / 2,
+        validation=_accuracies(learner, [phase.validation for phase in phases]),
         fit_seconds=clock[1] - clock[0],
         update_seconds=clock[-1] - clock[1],
         predict_seconds=predict_seconds,
@@ -67,20 +71,22 @@ def evaluate(learner: Learner, phases: Sequence[Phase]) -> Outcome:
     )
 
 
-def choose(options: Mapping[str, Sequence[Any]], run: Callable[[Choice], Outcome]) -> tuple[Choice, Outcome]:
-    """A value for each setting, and their outcome.
+def choose(
+    options: Mapping[str, Sequence[Any]], run: Callable[[Choice], Outcome], goal: tuple[float, float]
+) -> Choice:
+    """A value for each setting.
 
     It starts from each setting's first value, tries the others one setting at a time, and keeps a change
-    only if it does better on validation data.
+    only if it lowers the shortfall from `goal`, a pair of validation accuracies.
     """
     chosen = {name: values[0] for name, values in options.items()}
     best = run(chosen)
     for name, values in options.items():
         for value in values[1:]:
             outcome = run(chosen | {name: value})
-            if outcome.validation > best.validation + _ROUNDING:
+            if outcome.shortfall(goal) < best.shortfall(goal) - _ROUNDING:
                 chosen, best = chosen | {name: value}, outcome
-    return chosen, best
+    return chosen
 
 
 def stored_bytes(*arrays: np.ndarray) -> int:

@@ -1,8 +1,8 @@
-"""Choosing a method's settings on validation data, then running it on each replicate's seed."""
+"""Choosing each method's settings on validation data, then running it on each replicate's seed."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,7 +13,7 @@ from beyond_iid.retention.networks import NetworkReplay, NetworkRetrain, Network
 from beyond_iid.retention.phases import Phase
 from beyond_iid.retention.protocol import Choice, Learner, Outcome, choose, evaluate
 from beyond_iid.retention.sketches import appendix_sketch, our_sketch
-from beyond_iid.studies.riddle.comparison.settings import Method, Methods, Sizes
+from beyond_iid.studies.riddle.comparison.settings import METHODS, Method, Methods, Sizes
 from beyond_iid.studies.tasks import Batch
 
 TIMES = ["fit_seconds", "update_seconds", "predict_seconds"]
@@ -37,7 +37,7 @@ def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> d
         "update": network,
         "retrain": network,
         "appendix": {"rows": sizes.rows} | dict(methods.appendix),
-        "sketch": {name: getattr(sizes, name) for name in ("rows", "cells", "components")},
+        "sketch": {name: getattr(sizes, name) for name in Sizes.model_fields},
         "replay": network | dict(methods.replay),
         "neighbours": projected | {"neighbours": methods.neighbours},
         "ridge": projected | dict(methods.ridge),
@@ -45,18 +45,43 @@ def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> d
     return {name: value if isinstance(value, list) else [value] for name, value in given[method].items()}
 
 
-def run(
-    method: Method, offered: Mapping[str, Sequence[Any]], phases: Sequence[Phase], batch: Batch
+def compare(
+    methods: Methods, sizes: Sizes, precision: str, phases: Sequence[Phase], batch: Batch
 ) -> pd.DataFrame:
-    """A row for each replicate. The first replicate's seed chooses the settings for them all."""
+    """Every method, at the settings that bring it closest to the retrained network on validation data.
+
+    The first replicate's seed chooses the settings for them all.
+    """
+    offered = {method: options(method, methods, sizes, precision) for method in METHODS}
+    attempt = _attempts(phases, batch)
+    goal = attempt("retrain", {name: only for name, (only,) in offered["retrain"].items()}).validation
+    chosen = {method: choose(offered[method], partial(attempt, method), goal) for method in METHODS}
+    return pd.concat(_rows(attempt, method, chosen[method], batch) for method in METHODS)
+
+
+def run(method: Method, chosen: Choice, phases: Sequence[Phase], batch: Batch) -> pd.DataFrame:
+    """A row for each replicate of one method, at given settings."""
+    return _rows(_attempts(phases, batch), method, chosen, batch)
+
+
+def _attempts(phases: Sequence[Phase], batch: Batch) -> Callable[..., Outcome]:
+    """The outcome of a method, its settings and a replicate. None is computed twice."""
     n_classes = 1 + max(int(phase.train.y.max()) for phase in phases)
+    known: dict[tuple[str, str, int], Outcome] = {}
 
-    def outcome(choice: Choice, replicate: int = 0) -> Outcome:
-        return evaluate(_LEARNERS[method](n_classes, batch.random_state(replicate), **choice), phases)
+    def attempt(method: Method, choice: Choice, replicate: int = 0) -> Outcome:
+        if (key := (method, json.dumps(choice), replicate)) not in known:
+            learner = _LEARNERS[method](n_classes, batch.random_state(replicate), **choice)
+            known[key] = evaluate(learner, phases)
+        return known[key]
 
-    chosen, first = choose(offered, outcome)
-    rows = [asdict(outcome(chosen, replicate) if replicate else first) for replicate in batch.replicates]
-    return pd.DataFrame(rows).assign(replicate=batch.replicates, method=method, chosen=json.dumps(chosen))
+    return attempt
+
+
+def _rows(attempt: Callable[..., Outcome], method: Method, chosen: Choice, batch: Batch) -> pd.DataFrame:
+    rows = pd.DataFrame([attempt(method, chosen, replicate) for replicate in batch.replicates])
+    labels = {"replicate": batch.replicates, "method": method, "chosen": json.dumps(chosen)}
+    return rows.drop(columns="validation").assign(**labels)
 
 
 def summarise_runs(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -73,3 +73,5 @@ class Sizes(Block):
     """Cells R in a row of our sketch."""
     components: Sweep[Count]
     """Principal components for our sketch, nearest neighbours and random features."""
+    update_scale: Sweep[Positive]
+    """Our sketch's step in an update, as a multiple of its first. Less keeps more, and learns less."""

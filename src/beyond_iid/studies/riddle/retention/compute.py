@@ -10,8 +10,7 @@ from beyond_iid.embeddings.features import embedded
 from beyond_iid.results import Parts
 from beyond_iid.retention.definitions import DEFINITIONS, VARIATIONS
 from beyond_iid.retention.phases import Definition, Examples, Phase, in_phases
-from beyond_iid.studies.riddle.comparison.runs import options, run, summarise_runs
-from beyond_iid.studies.riddle.comparison.settings import METHODS
+from beyond_iid.studies.riddle.comparison.runs import compare, run, summarise_runs
 from beyond_iid.studies.riddle.retention.settings import Settings
 from beyond_iid.studies.tasks import Batch, Rows, Task
 
@@ -28,13 +27,11 @@ def scores(settings: Settings, batch: Batch, row: str) -> Rows:
     """Every method on one data set, then some on its variation, at the settings chosen for the first."""
     block, data = settings.datasets()[row], _load(row, settings, batch)
     main, varied = (_phases(data, kinds[row], settings) for kinds in (DEFINITIONS, VARIATIONS))
-    runs = {
-        name: run(name, options(name, settings.methods, block, PRECISION), main, batch) for name in METHODS
-    }
-    rows = [own.assign(scenario="main", **_facts(data, main)) for own in runs.values()]
-    for name in filter(block.variation.__contains__, METHODS):
-        chosen = {key: [value] for key, value in json.loads(runs[name].chosen.iloc[0]).items()}
-        rows.append(run(name, chosen, varied, batch).assign(scenario="variation", **_facts(data, varied)))
+    runs = compare(settings.methods, block, PRECISION, main, batch)
+    rows = [runs.assign(scenario="main", **_facts(data, main))]
+    for own in runs[runs.method.isin(block.variation)].drop_duplicates("method").itertuples():
+        repeated = run(own.method, json.loads(own.chosen), varied, batch)
+        rows.append(repeated.assign(scenario="variation", **_facts(data, varied)))
     return pd.concat(rows)
 
 

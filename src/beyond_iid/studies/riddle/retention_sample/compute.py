@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 import pandas as pd
 
@@ -8,8 +7,7 @@ from beyond_iid.datasets.bundled import mnist_sample
 from beyond_iid.results import Parts
 from beyond_iid.retention.definitions import PARITY
 from beyond_iid.retention.phases import Examples, Phase, hold_out, in_phases
-from beyond_iid.studies.riddle.comparison.runs import TIMES, options, run, summarise_runs
-from beyond_iid.studies.riddle.comparison.settings import METHODS, Method
+from beyond_iid.studies.riddle.comparison.runs import TIMES, compare, run, summarise_runs
 from beyond_iid.studies.riddle.retention_sample.settings import Settings
 from beyond_iid.studies.tasks import Batch, Rows, Task
 
@@ -18,33 +16,27 @@ PRECISION = "float64"
 
 
 def tasks(settings: Settings) -> Iterator[Task]:
-    for method in METHODS:
-        yield Task(scores, method=method, replicates=settings.replicates)
+    yield Task(scores, replicates=settings.replicates)
     for rule in ("plain", "auto"):
         for cells in sorted(settings.plotted_cells):
             yield Task(growth, rule=rule, cells=cells, replicates=settings.replicates)
 
 
-def scores(settings: Settings, batch: Batch, method: Method) -> Rows:
+def scores(settings: Settings, batch: Batch) -> Rows:
     """Times are left out, so that every run gives the same bytes. See `timings`."""
-    return timed_scores(settings, batch, method).drop(columns=TIMES)
+    return timed_scores(settings, batch).drop(columns=TIMES)
 
 
-def timed_scores(settings: Settings, batch: Batch, method: Method) -> pd.DataFrame:
-    offered = options(method, settings.methods, settings.sizes, PRECISION)
-    return run(method, offered, _phases(settings.test_every, settings.validate_every), batch)
+def timed_scores(settings: Settings, batch: Batch) -> pd.DataFrame:
+    phases = _phases(settings.test_every, settings.validate_every)
+    return compare(settings.methods, settings.sizes, PRECISION, phases, batch)
 
 
 def growth(settings: Settings, batch: Batch, rule: str, cells: int) -> Rows:
     """Our sketch at one R. The plain rule ignores the counters, and nothing else differs."""
     sizes, phases = settings.sizes, _phases(settings.test_every, settings.validate_every)
-    offered: dict[str, list[Any]] = {
-        "rows": [sizes.rows],
-        "cells": [cells],
-        "components": sizes.components[:1],
-        "rule": [rule],
-    }
-    return run("sketch", offered, phases, batch).drop(columns=TIMES)
+    chosen = {"rows": sizes.rows, "cells": cells, "components": sizes.components[0], "rule": rule}
+    return run("sketch", chosen, phases, batch).drop(columns=TIMES)
 
 
 def aggregate(parts: Parts, settings: Settings) -> Parts:

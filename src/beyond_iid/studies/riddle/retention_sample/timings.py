@@ -20,14 +20,10 @@ STUDY = "retention_sample"
 
 def measure(settings: Settings, seed: int) -> pd.DataFrame:
     """Median times over the study's own seeds, at the settings that the study chooses."""
+    (batch,) = next(compute.tasks(settings)).batches(STUDY, seed, scale=1, data_folder=None)
     with threadpool_limits(1):
-        runs = [
-            compute.timed_scores(settings, batch, **task.point)
-            for task in compute.tasks(settings)
-            if task.function is compute.scores
-            for batch in task.batches(STUDY, seed, scale=1, data_folder=None)
-        ]
-    times = record.keyed(summarise_runs(pd.concat(runs), ["method", "chosen"]), settings)
+        runs = compute.timed_scores(settings, batch)
+    times = record.keyed(summarise_runs(runs, ["method", "chosen"]), settings)
     return times.assign(format=record.FORMAT, processor=_processor())[record.COLUMNS]
 
 

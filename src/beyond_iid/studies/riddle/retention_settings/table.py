@@ -13,7 +13,16 @@ PAPER_ROWS = {"mnist": 500, "cifar10": 2000, "tiny_imagenet": 2000, "news20": 30
 
 # For each method, its heading and the names of the settings that another's lines do not repeat.
 SHOWN = {
-    "sketch": ("Sketch, ours", {"rows": "L", "cells": "R", "components": "components", "hash": "hash"}),
+    "sketch": (
+        "Sketch, ours",
+        {
+            "rows": "L",
+            "cells": "R",
+            "components": "components",
+            "update_scale": "scale of the update step",
+            "hash": "hash",
+        },
+    ),
     "appendix": (
         "Sketch, as in the appendix",
         {"rows": "L", "cells": "R", "step": "step", "epochs": "epochs", "hash": "hash"},
@@ -31,7 +40,7 @@ SHOWN = {
     ),
 }
 NOTE = (
-    "Our sketch takes its step, epochs and update rule from the data, as SketchClassifier does by default. "
+    "Our sketch takes its first step, epochs and update rule from the data, as SketchClassifier does by default. "
     "Both sketches draw SimHash's projections through a Hadamard rotation. Examples are counted after "
     "validation data is set aside."
 )
