@@ -252,6 +252,15 @@ retention:
     embedding:
       {backbone: sentence-transformers/all-MiniLM-L6-v2, size: 128, train_per_class: null, test_per_class: null}
 
+retention_mnist:
+  validate_every: 12
+  sketch: {rows: 1500, cells: [262144], components: 50, caution: [0.7, 0.5]}
+  ridge: {features: 4000, gamma: [1, 0.5], penalty: [0.1, 0.01]}
+  network: {hidden: [256], rate: 1e-3, update_rate: 1e-4, epochs: 100, patience: 3, batch: 128}
+  replay: {buffer: 200, share: [0.5, 0.2], update_rate: [1e-4, 1e-3]}
+  updates: [[5, 6, 7, 8, 9], [0, 1, 2, 3], [3, 5, 8], [4, 9], [7]]
+  replicates: 3
+
 # Real data: expressiveness
 # -------------------------
 

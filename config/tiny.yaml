@@ -177,6 +177,15 @@ retention:
     update_scale: [1, 0.5]
     embedding: {backbone: stand-ins/text-backbone, size: 32, cache_folder: stand-ins/cache}
 
+retention_mnist:
+  validate_every: 4
+  sketch: {rows: 20, cells: [256], components: 8, caution: [0.7]}
+  ridge: {features: 50, gamma: [1], penalty: [0.1]}
+  network: {hidden: [16], rate: 1e-2, epochs: 2}
+  replay: {buffer: 20, share: [0.5], update_rate: [1e-2]}
+  updates: [[7]]
+  replicates: 2
+
 # Real data: expressiveness
 # -------------------------
 

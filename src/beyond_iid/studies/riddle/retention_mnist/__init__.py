@@ -1,0 +1,1 @@
+"""Our sketch on all of MNIST: tuned, at its defaults, and over five updates."""

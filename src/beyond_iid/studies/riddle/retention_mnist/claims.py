@@ -1,0 +1,49 @@
+"""Accuracies are means over seeds. The thresholds are for whole MNIST, so other data gets no verdict."""
+
+import pandas as pd
+
+from beyond_iid.claims import Evidence, Finding, Verdict, all_of, at_least, claim, reproduces
+from beyond_iid.results import Parts
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def the_tuned_sketch_keeps_and_learns(summary: Parts) -> Finding | None:
+    """With 0 to 4 first, our tuned sketch keeps the printed 98.0, and scores 97.5 or more on 5 to 9."""
+    return _reaches(_whole(summary, "tuned"), original=98.0, update=97.5)
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def the_tuned_sketch_matches_ridge(summary: Parts) -> Finding | None:
+    """Ours: on both test sets, the tuned sketch does as well as ridge regression on random features."""
+    ridge = _whole(summary, "ridge")
+    return _reaches(_whole(summary, "tuned"), original=ridge.original.max(), update=ridge["update"].max())
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def the_defaults_serve_every_split(summary: Parts) -> Finding | None:
+    """Ours: on every split tried, the default sketch scores 96 on the original and 94 on the update."""
+    own = _whole(summary, "defaults")
+    return _reaches(own[~own.updates.str.contains(" ")], original=96, update=94)
+
+
+@claim("Table 5", expect=Verdict.HOLDS)
+def five_updates_forget_less_than_replay(summary: Parts) -> Finding | None:
+    """Ours: after five updates, the default sketch keeps more of the first data than a replay buffer does."""
+    replay = _whole(summary, "replay")
+    own = _whole(summary, "defaults").merge(replay.updates)
+    return _reaches(own, original=replay.original.max())
+
+
+def _whole(summary: Parts, method: str) -> pd.DataFrame:
+    scores = summary["scores"]
+    return scores[(scores.method == method) & (scores.extent == "whole")]
+
+
+def _reaches(rows: pd.DataFrame, **least: float) -> Finding | None:
+    if rows.empty:
+        return None
+    checks = (
+        at_least(f"accuracy on the {data}", rows[data], bound, evidence=Evidence.MONTE_CARLO)
+        for data, bound in least.items()
+    )
+    return reproduces(all_of(*checks))
