@@ -264,13 +264,14 @@ retention_mnist:
 # Real data: expressiveness
 # -------------------------
 
+# Where a sketch has a step and epochs, they were chosen on its validation set.
 expressiveness:
   learning_rate: 1e-4
   datasets:
     susy:
       cells: 16
       rows: 6000
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: simhash, step: 0.3, epochs: 5}, {hash: axis}]
       most_examples: 1e5
       baselines:
         nn1: {architecture: 300-300-300, batch_size: 128, most_epochs: 100}
@@ -280,7 +281,7 @@ expressiveness:
     har:
       cells: 32
       rows: 1500
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: l2}, {hash: axis}]
       baselines:
         nn1: {architecture: 300-300-300, batch_size: 64, most_epochs: 100}
         nn2: {architecture: LSTM-2Layer-32, batch_size: 32, most_epochs: 100}
@@ -289,7 +290,7 @@ expressiveness:
     covtype:
       cells: 128
       rows: 1500
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: simhash, step: 4, epochs: 5}, {hash: axis}]
       baselines:
         nn1: {architecture: 500-500, batch_size: 128, most_epochs: 60}
         nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 60}
@@ -298,7 +299,9 @@ expressiveness:
     connect4:
       cells: 16
       rows: 4000
-      variants: [{hash: simhash}]
+      variants:
+        - {hash: simhash, projects: false, step: 0.7, epochs: 4}
+        - {hash: axis, step: 4, epochs: 10}
       baselines:
         nn1: {architecture: 500-500, batch_size: 128, most_epochs: 60}
         nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 60}
@@ -307,7 +310,7 @@ expressiveness:
     mnist:
       cells: 16
       rows: 2000
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: window}]
       baselines:
         nn1: {architecture: 500-500-500, batch_size: 128, most_epochs: 40}
         nn2: {architecture: Conv2d-Conv2d-9216-128, batch_size: 32, most_epochs: 6}
@@ -317,7 +320,7 @@ expressiveness:
     fashion_mnist:
       cells: 32
       rows: 1500
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: window, step: 1, epochs: 6}]
       baselines:
         nn1: {architecture: 500-500, batch_size: 128, most_epochs: 40}
         nn2: {architecture: 500-500-500, batch_size: 128, most_epochs: 40}
@@ -327,7 +330,7 @@ expressiveness:
     boston:
       cells: 32
       rows: 4000
-      variants: [{hash: simhash}]
+      variants: [{hash: simhash}, {hash: l2}, {hash: axis}]
       baselines:
         nn1: {architecture: 500-500, batch_size: 32, most_epochs: 500}
         nn2: {architecture: 500-500-500, batch_size: 32, most_epochs: 500}

@@ -48,8 +48,7 @@ def aggregate(parts: Parts, settings: Settings) -> Parts:
 
 
 def _measure(problem: Problem, row: Row, variant: Variant, seed: int) -> dict[str, object]:
-    kind = SketchClassifier if problem.data.classes else SketchRegressor
-    model = kind(row.rows, row.cells, **variant.model_dump(exclude_none=True), random_state=seed)
+    model = _sketch(SketchClassifier if problem.data.classes else SketchRegressor, row, variant, seed)
     X, y = flat(problem.train.features), problem.train.labels
     _outputs(model.fit(X[:100], y[:100]), X[:100])  # loads the kernels before the clock starts
     return {
@@ -60,8 +59,16 @@ def _measure(problem: Problem, row: Row, variant: Variant, seed: int) -> dict[st
         "parameters": model.n_parameters_,
         "bytes": model.model_bytes_,
         "passes": variant.epochs or np.nan,
+        "step": model.step_ if problem.data.classes else np.nan,
+        "projection": "allowed" if variant.projects else "none",
         "cut_short": False,
     }
+
+
+def _sketch(kind: type[Sketch], row: Row, variant: Variant, seed: int) -> Sketch:
+    training = variant.model_dump(include={"step", "epochs"}, exclude_none=True)
+    components = "auto" if variant.projects else None
+    return kind(row.rows, row.cells, variant.hash, n_components=components, random_state=seed, **training)
 
 
 def _outputs(model: Sketch, X: np.ndarray) -> np.ndarray:

@@ -43,6 +43,8 @@ class Baselines(Block):
 class Variant(Block):
     hash: Literal["simhash", "l2", "axis", "window"]
     """The family of hash functions."""
+    projects: bool = True
+    """Whether the sketch may project wide input on its principal components."""
     step: Maybe[Positive] = None
     """SGD's step; null leaves it to the sketch."""
     epochs: Maybe[Count] = None
