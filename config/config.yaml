@@ -181,7 +181,7 @@ sketch_size:
 retention_sample:
   test_every: 5
   validate_every: 8
-  sizes: {rows: 500, cells: [65536], components: [50], update_scale: [1]}
+  sizes: {rows: 500, cells: [65536], components: [50], caution: [0.7], update_scale: [1], rule: [auto]}
   methods:
     network: {hidden: [128], rate: 1e-3, update_rate: 1e-3, epochs: 15, patience: 2, batch: 128}
     replay: {buffer: 200, share: [0.2], update_rate: [1e-3]}
@@ -227,27 +227,34 @@ retention:
     rows: 500
     cells: [65536]
     components: [50]
-    update_scale: [1, 0.5, 0.25]
-    variation: [sketch, replay]
+    caution: [0.7, 0.85, 0.5]
+    update_scale: [1]
+    rule: [auto]
   cifar10:
     rows: 2000
-    cells: [1024, 4096]
+    cells: [1024, 4096, 256]
     components: [128, 256]
-    update_scale: [0.5, 0.35, 0.7, 1]
+    caution: [0.85, 0.7, 1]
+    update_scale: [1, 0.5, 0.25]
+    rule: [auto, merge]
     variation: [update, retrain, sketch]
     embedding: {backbone: facebook/dinov2-small, size: 112, train_per_class: 1000, test_per_class: 500}
   tiny_imagenet:
     rows: 2000
-    cells: [1024, 4096]
+    cells: [1024, 4096, 256]
     components: [128, 256]
-    update_scale: [0.5, 0.35, 0.7, 1]
+    caution: [0.85, 0.7, 1]
+    update_scale: [1, 0.5, 0.25]
+    rule: [auto, merge]
     variation: [update, retrain, sketch]
     embedding: {backbone: facebook/dinov2-small, size: 112, train_per_class: 50, test_per_class: 25}
   news20:
     rows: 3000
-    cells: [1024, 4096]
+    cells: [1024, 4096, 256]
     components: [128, 256]
-    update_scale: [0.5, 0.35, 0.7, 1]
+    caution: [0.85, 0.7, 1]
+    update_scale: [1, 0.5, 0.25]
+    rule: [auto, merge]
     variation: [update, retrain, sketch]
     embedding:
       {backbone: sentence-transformers/all-MiniLM-L6-v2, size: 128, train_per_class: null, test_per_class: null}

@@ -161,20 +161,22 @@ retention:
     neighbours: [1, 3]
     ridge: {features: 50, gamma: [1], penalty: [0.1]}
     appendix: {step: [1], epochs: [2]}
-  mnist: {rows: 50, cells: [1024], components: [16], update_scale: [1]}
+  mnist: {rows: 50, cells: [1024], components: [16], caution: [0.7], update_scale: [1]}
   cifar10:
     rows: 50
     cells: [1024]
     components: [16]
-    update_scale: [1, 0.5]
+    caution: [0.7]
+    update_scale: [1]
     embedding: &stand_in
       {backbone: stand-ins/image-backbone, size: 16, train_per_class: null, test_per_class: null, cache_folder: stand-ins/cache}
-  tiny_imagenet: {rows: 50, cells: [1024], components: [16], update_scale: [1], embedding: *stand_in}
+  tiny_imagenet: {rows: 50, cells: [1024], components: [16], caution: [0.7], update_scale: [1], embedding: *stand_in}
   news20:
     rows: 50
     cells: [1024]
     components: [16]
-    update_scale: [1, 0.5]
+    caution: [0.7]
+    update_scale: [1]
     embedding: {backbone: stand-ins/text-backbone, size: 32, cache_folder: stand-ins/cache}
 
 retention_mnist:

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from beyond_iid.retention.classical import AccumulatedRidge, NearestNeighbours
-from beyond_iid.retention.definitions import PARITY, VARIATIONS
+from beyond_iid.retention.definitions import PARITY
 from beyond_iid.retention.networks import NetworkReplay, NetworkRetrain, NetworkUpdate
 from beyond_iid.retention.phases import Examples, hold_out, in_phases
 from beyond_iid.retention.protocol import evaluate
@@ -39,7 +39,7 @@ def test_all_learn_the_update_and_only_the_plain_ones_forget(name):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_seed_fixes_the_result_and_updates_may_hold_one_class(name):
-    phases = in_phases(*DIGITS, VARIATIONS["mnist"], 8)
+    phases = in_phases(*DIGITS, [PARITY[0], {"even": ["8"]}, {"odd": ["9"]}], 8)
     first, second = (taught(LEARNERS[name](), phases).predict(DIGITS[1].X) for _ in range(2))
     assert np.array_equal(first, second)
     assert first[DIGITS[1].y == "9"].mean() > 0.5

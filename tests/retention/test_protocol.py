@@ -77,9 +77,7 @@ def test_memory_counts_bytes_as_bytes_and_doubles_as_singles():
     assert stored_bytes(np.zeros(10, np.uint8), np.zeros(5), np.zeros(1, np.float32)) == 34
 
 
-@pytest.mark.parametrize(
-    ("row", "count"), [("mnist", 10), ("cifar10", 10), ("tiny_imagenet", 152), ("news20", 17)]
-)
+@pytest.mark.parametrize(("row", "count"), [("cifar10", 10), ("tiny_imagenet", 152), ("news20", 17)])
 def test_each_kind_joins_one_class_once_and_alike_in_the_variation(row, count):
     main, varied = (
         sorted((kind, name) for phase in definition for name, kinds in phase.items() for kind in kinds)
@@ -91,5 +89,5 @@ def test_each_kind_joins_one_class_once_and_alike_in_the_variation(row, count):
 
 
 def test_digits_go_to_their_parity():
-    for phase in VARIATIONS["mnist"]:
+    for phase in DEFINITIONS["mnist"]:
         assert all(int(digit) % 2 == (name == "odd") for name, digits in phase.items() for digit in digits)

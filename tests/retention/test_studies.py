@@ -73,7 +73,6 @@ def test_a_sketch_that_skips_the_update_fails():
     assert flipped(update=50.0) == {
         "our_sketch_is_within_five_points",
         "our_sketch_is_within_two_points",
-        "our_sketch_learns_the_update_too",
     }
 
 

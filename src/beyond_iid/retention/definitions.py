@@ -42,15 +42,15 @@ _HIERARCHY = {
 
 PARITY = widening(_DIGITS, list("56789"))
 
-# For each data set, the definition behind Table 5's row, and a variation on it.
+# The definition behind each of Table 5's rows.
 DEFINITIONS: dict[str, Definition] = {
     "mnist": PARITY,
     "cifar10": halved(_THINGS, ["vehicle"]),
     "tiny_imagenet": halved(WORDNET_GROUPS, ["invertebrate", "conveyance", "food", "device"]),
     "news20": halved(_HIERARCHY, ["rec", "sci"]),
 }
+# The same classes, with every one widening at once.
 VARIATIONS: dict[str, Definition] = {
-    "mnist": [PARITY[0], *({"odd" if digit % 2 else "even": [str(digit)]} for digit in range(5, 10))],
     "cifar10": halved(_THINGS, list(_THINGS)),
     "tiny_imagenet": halved(WORDNET_GROUPS, list(WORDNET_GROUPS)),
     "news20": halved(_HIERARCHY, list(_HIERARCHY)),

@@ -60,8 +60,11 @@ def our_sketch(
     cells: int,
     components: int,
     rule: str = "auto",
+    caution: float = 0.7,
     update_scale: float = 1.0,
 ) -> SketchLearner:
     """SimHash on principal components, and an update that the counters steer."""
-    model = SketchClassifier(rows, cells, n_components=components, update_rule=rule, random_state=seed)
+    model = SketchClassifier(
+        rows, cells, n_components=components, update_rule=rule, caution=caution, random_state=seed
+    )
     return SketchLearner(model, update_scale)

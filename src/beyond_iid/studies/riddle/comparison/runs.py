@@ -18,6 +18,8 @@ from beyond_iid.studies.tasks import Batch
 
 TIMES = ["fit_seconds", "update_seconds", "predict_seconds"]
 
+# Our sketch's settings in the order of the search: first those that balance old against new.
+_SKETCH = ("rows", "caution", "update_scale", "cells", "components", "rule")
 _LEARNERS: dict[Method, Callable[..., Learner]] = {
     "update": NetworkUpdate,
     "retrain": NetworkRetrain,
@@ -37,7 +39,7 @@ def options(method: Method, methods: Methods, sizes: Sizes, precision: str) -> d
         "update": network,
         "retrain": network,
         "appendix": {"rows": sizes.rows} | dict(methods.appendix),
-        "sketch": {name: getattr(sizes, name) for name in Sizes.model_fields},
+        "sketch": {name: getattr(sizes, name) for name in _SKETCH},
         "replay": network | dict(methods.replay),
         "neighbours": projected | {"neighbours": methods.neighbours},
         "ridge": projected | dict(methods.ridge),

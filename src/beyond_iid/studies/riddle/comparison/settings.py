@@ -1,11 +1,11 @@
 """The config blocks of the compared methods. Where a key is a list, validation data chooses from it."""
 
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from beyond_iid.studies.riddle.fields import Cells
-from beyond_iid.studies.settings import Block, Count, Positive, Probability, Sweep
+from beyond_iid.studies.settings import Block, Count, NonNegative, Positive, Probability, Sweep
 
 Method = Literal["update", "retrain", "appendix", "sketch", "replay", "neighbours", "ridge"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -73,5 +73,9 @@ class Sizes(Block):
     """Cells R in a row of our sketch."""
     components: Sweep[Count]
     """Principal components for our sketch, nearest neighbours and random features."""
+    caution: Sweep[Annotated[NonNegative, Field(le=1)]]
+    """How far our sketch's rule "auto" favours the original data."""
     update_scale: Sweep[Positive]
     """Our sketch's step in an update, as a multiple of its first. Less keeps more, and learns less."""
+    rule: Sweep[Literal["auto", "merge", "share"]]
+    """Our sketch's update rule."""

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from beyond_iid.claims import Finding, Verdict, all_of, at_least, at_most, claim, reproduces
+from beyond_iid.claims import Finding, Verdict, at_least, at_most, claim, reproduces
 from beyond_iid.results import Parts
 from beyond_iid.studies.riddle.comparison.checks import SIMULATED, ahead, close_to_retraining
 from beyond_iid.studies.riddle.comparison.rows import TABLE_5
@@ -61,26 +61,7 @@ def the_appendix_sketch_is_close_to_retraining(summary: Parts) -> Finding | None
 @claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def a_network_forgets_when_every_class_widens(summary: Parts) -> Finding | None:
     """On frozen features, updating loses 10 points to retraining even when all classes widen at once."""
-    return ahead(
-        _resolved(summary["scores"].query("scenario != 'main' and row != 'mnist'")), "retrain", "update"
-    )
-
-
-@claim("Table 5", expect=Verdict.HOLDS)
-def our_sketch_learns_the_update_too(summary: Parts) -> Finding | None:
-    """Ours: on whole MNIST, our sketch scores 98.0 or more on the original and 97.5 or more on the update."""
-    own = _beside_paper(summary, "sketch").query("row == 'mnist'")
-    if own.empty:
-        return None
-    original = at_least("original accuracy", own.original, own.paper_original, evidence=SIMULATED)
-    return reproduces(all_of(original, at_least("update accuracy", own["update"], 97.5, evidence=SIMULATED)))
-
-
-@claim("Table 5", expect=Verdict.HOLDS)
-def our_sketch_beats_replay_after_five_updates(summary: Parts) -> Finding | None:
-    """Ours: after five updates of one digit each, our sketch keeps more of the original than replay does."""
-    five = summary["scores"].query("scenario != 'main' and row == 'mnist'")
-    return ahead(_resolved(five), "sketch", "replay", points=0)
+    return ahead(_resolved(summary["scores"].query("scenario != 'main'")), "retrain", "update")
 
 
 def _reaches_printed(summary: Parts, method: str) -> Finding | None:

@@ -11,7 +11,7 @@ from beyond_iid.results import Parts
 from beyond_iid.retention.definitions import DEFINITIONS, VARIATIONS
 from beyond_iid.retention.phases import Definition, Examples, Phase, in_phases
 from beyond_iid.studies.riddle.comparison.runs import compare, run, summarise_runs
-from beyond_iid.studies.riddle.retention.settings import Settings
+from beyond_iid.studies.riddle.retention.settings import EmbeddedRow, Settings
 from beyond_iid.studies.tasks import Batch, Rows, Task
 
 PRECISION = "float32"
@@ -26,12 +26,14 @@ def tasks(settings: Settings) -> Iterator[Task]:
 def scores(settings: Settings, batch: Batch, row: str) -> Rows:
     """Every method on one data set, then some on its variation, at the settings chosen for the first."""
     block, data = settings.datasets()[row], _load(row, settings, batch)
-    main, varied = (_phases(data, kinds[row], settings) for kinds in (DEFINITIONS, VARIATIONS))
-    runs = compare(settings.methods, block, PRECISION, main, batch)
-    rows = [runs.assign(scenario="main", **_facts(data, main))]
-    for own in runs[runs.method.isin(block.variation)].drop_duplicates("method").itertuples():
-        repeated = run(own.method, json.loads(own.chosen), varied, batch)
-        rows.append(repeated.assign(scenario="variation", **_facts(data, varied)))
+    phases = _phases(data, DEFINITIONS[row], settings)
+    runs = compare(settings.methods, block, PRECISION, phases, batch)
+    rows = [runs.assign(scenario="main", **_facts(data, phases))]
+    if isinstance(block, EmbeddedRow):
+        phases = _phases(data, VARIATIONS[row], settings)
+        for own in runs[runs.method.isin(block.variation)].drop_duplicates("method").itertuples():
+            repeated = run(own.method, json.loads(own.chosen), phases, batch)
+            rows.append(repeated.assign(scenario="variation", **_facts(data, phases)))
     return pd.concat(rows)
 
 

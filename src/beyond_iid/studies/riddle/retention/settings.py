@@ -9,12 +9,9 @@ from beyond_iid.studies.settings import Count, Maybe, Replicates, StudySettings
 DATASETS = ("mnist", "cifar10", "tiny_imagenet", "news20")
 
 
-class Row(Sizes):
+class EmbeddedRow(Sizes):
     variation: list[Method]
-    """Methods that also learn the variation: five updates for MNIST, and elsewhere every class widening."""
-
-
-class EmbeddedRow(Row):
+    """Methods that also learn the variation in which every class widens."""
     embedding: Embedding
     """The frozen backbone, and the subset that it embeds."""
 
@@ -26,7 +23,7 @@ class Settings(StudySettings):
     """The compared methods. Validation data chooses from each list, for each data set."""
     replicates: Replicates
     """Seeds for each method."""
-    mnist: Maybe[Row]
+    mnist: Maybe[Sizes]
     """Odd against even. Here and below, null leaves the row out."""
     cifar10: Maybe[EmbeddedRow]
     """Vehicle against animal."""
@@ -41,7 +38,7 @@ class Settings(StudySettings):
             raise ValueError(f"should keep at least one of {', '.join(DATASETS)}")
         return self
 
-    def datasets(self) -> dict[str, Row]:
+    def datasets(self) -> dict[str, Sizes]:
         """The rows that are not left out."""
         return {name: row for name in DATASETS if (row := getattr(self, name))}
 

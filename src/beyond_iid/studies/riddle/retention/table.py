@@ -3,7 +3,7 @@ import pandas as pd
 from beyond_iid.plotting.table import Table
 from beyond_iid.results import Parts
 from beyond_iid.studies.riddle.comparison.rows import KEPT, MEANING, TABLE_5, shown_columns
-from beyond_iid.studies.riddle.retention.names import DATA, TASKS, scenario_name
+from beyond_iid.studies.riddle.retention.names import DATA, TASKS
 from beyond_iid.studies.riddle.retention.settings import Settings
 
 NOTE = "Only whole data can be held against the paper's figure. Times are median CPU seconds on one thread."
@@ -12,7 +12,7 @@ NOTE = "Only whole data can be held against the paper's figure. Times are median
 def tabulate(summary: Parts, settings: Settings) -> Table:
     scores = summary["scores"].merge(TABLE_5.assign(scenario="main"), how="left")
     scores = scores.sort_values("scenario", kind="stable", ignore_index=True)
-    names = pd.Series(map(scenario_name, scores.row, scores.scenario))
+    names = scores.row.map(DATA) + scores.scenario.map({"main": "", "variation": ", all widen"})
     shown = {"Data": names.mask(names.duplicated(), ""), "Extent": scores.extent, **shown_columns(scores)}
     about = [_about(first.row, first.shortfall) for first in scores.drop_duplicates("row").itertuples()]
     data = scores[["row", "scenario", "extent", "shortfall", *KEPT]]

@@ -6,8 +6,9 @@ import pandas as pd
 
 from beyond_iid.plotting.table import Table
 from beyond_iid.results import Parts
+from beyond_iid.studies.riddle.comparison.settings import Sizes
 from beyond_iid.studies.riddle.retention.names import DATA
-from beyond_iid.studies.riddle.retention.settings import EmbeddedRow, Row, Settings
+from beyond_iid.studies.riddle.retention.settings import EmbeddedRow, Settings
 
 PAPER_ROWS = {"mnist": 500, "cifar10": 2000, "tiny_imagenet": 2000, "news20": 3000}
 
@@ -15,13 +16,8 @@ PAPER_ROWS = {"mnist": 500, "cifar10": 2000, "tiny_imagenet": 2000, "news20": 30
 SHOWN = {
     "sketch": (
         "Sketch, ours",
-        {
-            "rows": "L",
-            "cells": "R",
-            "components": "components",
-            "update_scale": "scale of the update step",
-            "hash": "hash",
-        },
+        {"rows": "L", "cells": "R", "hash": "hash", "components": "components", "rule": "update rule"}
+        | {"caution": "caution", "update_scale": "scale of the update step"},
     ),
     "appendix": (
         "Sketch, as in the appendix",
@@ -40,9 +36,9 @@ SHOWN = {
     ),
 }
 NOTE = (
-    "Our sketch takes its first step, epochs and update rule from the data, as SketchClassifier does by default. "
-    "Both sketches draw SimHash's projections through a Hadamard rotation. Examples are counted after "
-    "validation data is set aside."
+    "Our sketch takes its first step and its epochs from the data, as SketchClassifier does by default. "
+    "Caution acts only under the rule auto. Both sketches draw SimHash's projections through a Hadamard "
+    "rotation. Examples are counted after validation data is set aside."
 )
 
 
@@ -64,7 +60,7 @@ def tabulate(summary: Parts, settings: Settings) -> Table:
     return Table(data, wide.assign(Part=wide.Part.mask(wide.Part.duplicated(), "")), NOTE)
 
 
-def _lines(row: str, block: Row, scores: pd.DataFrame) -> Iterator[tuple[str, str, Any]]:
+def _lines(row: str, block: Sizes, scores: pd.DataFrame) -> Iterator[tuple[str, str, Any]]:
     yield from (("Data", name, value) for name, value in _data(block, scores.iloc[0]).items())
     yield from [("Paper", "L", PAPER_ROWS[row]), ("Paper", "hash", "SimHash")]
     for method, (part, names) in SHOWN.items():
@@ -72,7 +68,7 @@ def _lines(row: str, block: Row, scores: pd.DataFrame) -> Iterator[tuple[str, st
         yield from ((part, name, chosen[key]) for key, name in names.items())
 
 
-def _data(block: Row, facts: pd.Series) -> dict[str, Any]:
+def _data(block: Sizes, facts: pd.Series) -> dict[str, Any]:
     embedding = block.embedding if isinstance(block, EmbeddedRow) else None
     return {
         "extent": facts.extent,
