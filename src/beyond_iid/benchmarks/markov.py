@@ -87,7 +87,7 @@ def finite_sgd(on_axes: bool, leaving: float, quick: bool) -> Case:
     from beyond_iid.benchmarks.peers import with_jax
 
     problem = axes_chain(10, leaving) if on_axes else _with_dense_features(axes_chain(10, leaving))
-    samples, replicates = (200, 512) if quick else (5000, 2048)
+    samples, replicates = (200, 512) if quick else (12_000, 2048)
     arguments = chain_tables(problem), STEP, samples, replicates, on_axes
     scaled = partial(_risks, problem, SGD(STEP), samples, replicates)
     return Case(
