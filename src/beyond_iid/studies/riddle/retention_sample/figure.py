@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,17 +10,21 @@ from beyond_iid.studies.riddle.comparison.points import SERIES, method_points
 from beyond_iid.studies.riddle.comparison.rows import NAMES
 from beyond_iid.studies.riddle.retention_sample.settings import Settings
 
-RULES = {"auto": (0, "Sketch, ours, as R grows", -14), "plain": (1, "The same with plain SGD", 7)}
+RULES = {"auto": (0, "Sketch, ours, as R grows"), "plain": (1, "The same with plain SGD")}
 
 
 def draw(summary: Parts, settings: Settings) -> Figure:
     figure, (trade, growth) = panels(2)
-    for rule, (series, label, lift) in RULES.items():
+    for rule, (series, label) in RULES.items():
         own = summary["growth"][summary["growth"].rule == rule]
-        _path(trade, own, series, label, lift)
+        _path(trade, own, series, label)
         _against_cells(growth, own, series)
     method_points(trade, summary["scores"].query("method != 'sketch'"))
-    trade.set(title="Old against new", xlabel="original accuracy, %", ylabel="update accuracy, %")
+    trade.set(
+        title="Old against new; markers grow with R",
+        xlabel="original accuracy, %",
+        ylabel="update accuracy, %",
+    )
     growth.set(title="What is kept", xlabel="cells R in a row", ylabel="original accuracy, %")
     cells = sorted(settings.plotted_cells)
     growth.set_xscale("log", base=2)
@@ -29,13 +34,9 @@ def draw(summary: Parts, settings: Settings) -> Figure:
     return figure
 
 
-def _path(axes: Axes, own: pd.DataFrame, series: int, label: str, lift: int) -> None:
-    axes.plot(own.original, own["update"], label=label, **look(series))
-    for end in (0, -1):
-        place = own.original.iloc[end], own["update"].iloc[end]
-        style = {"color": look(series)["color"], "fontsize": 8, "ha": "center"}
-        axes.annotate(f"R = {own.cells.iloc[end]:,}", place, (0, lift), textcoords="offset points", **style)
-    axes.margins(0.1)
+def _path(axes: Axes, own: pd.DataFrame, series: int, label: str) -> None:
+    axes.plot(own.original, own["update"], label=label, linewidth=1, markersize=3, **look(series))
+    axes.scatter(own.original, own["update"], s=np.linspace(3, 8, len(own)) ** 2, **look(series))
 
 
 def _against_cells(axes: Axes, own: pd.DataFrame, series: int) -> None:
@@ -44,7 +45,7 @@ def _against_cells(axes: Axes, own: pd.DataFrame, series: int) -> None:
 
 
 def _levels(axes: Axes, scores: pd.DataFrame) -> None:
-    for method, x, side in [("retrain", 0.1, "left"), ("update", 0.99, "right")]:
+    for method, x, side in [("retrain", 0.01, "left"), ("update", 0.99, "right")]:
         level, colour = scores.set_index("method").original[method], look(SERIES[method])["color"]
         axes.axhline(level, color=colour, linestyle=":", linewidth=1.1)
         style = {"color": colour, "fontsize": 8, "ha": side, "va": "bottom"}
