@@ -1,0 +1,68 @@
+"""The real `full` target, on the tiny config and miniature data and backbones."""
+
+import shutil
+from importlib.util import find_spec
+
+import pandas as pd
+import pytest
+import stand_ins
+from checkout import ROOT, Checkout
+
+from beyond_iid.pipeline.stamps import table_states
+
+pytestmark = [
+    pytest.mark.workflow,
+    pytest.mark.skipif(not (find_spec("torch") and find_spec("transformers")), reason="needs the extra deep"),
+]
+
+WORKFLOW = ("--snakefile", ROOT / "Snakefile", "--configfile", ROOT / "config/tiny.yaml")
+TINY = (*WORKFLOW, "--config", "data_folder=stand-ins/data")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    run = Checkout(tmp_path_factory.mktemp("full"))
+    run.package.parent.symlink_to(ROOT / "src")
+    stand_ins.write_data(stand_ins.write_backbones(run.folder / "stand-ins") / "data")
+    run.snakemake("full", *TINY)
+    return run
+
+
+def test_full(finished):
+    """One test, so that parallel workers do not each pay for the run."""
+    every_table_is_stamped_and_judged(finished.folder / "figures")
+    table_8_has_every_model(pd.read_csv(finished.folder / "figures/expressiveness.csv"))
+    only_what_changed_runs_again(finished)
+    a_missing_file_is_one_message(finished)
+
+
+def every_table_is_stamped_and_judged(figures):
+    states = {path.stem: state for path, state in table_states(figures).items()}
+    assert {"retention", "retention_settings", "expressiveness"} <= set(states)
+    assert set(states.values()) == {"up to date"}
+    ledger = pd.read_csv(figures / "claims_full.csv")
+    assert "expressiveness" in set(ledger.study) and ledger.verdict.equals(ledger.expected)
+    assert (figures / "report_full.pdf").read_bytes().startswith(b"%PDF")
+
+
+def table_8_has_every_model(table):
+    methods = table.groupby("dataset").method.agg(set)
+    assert methods.tolist() == [{"sketch", "NN1", "NN2", "boosting"}] * 7
+    assert {"recurrent", "convolutional"} <= set(table.kind)
+    assert set(table.query("extent == 'whole'").dataset) == {"boston"}
+    assert (table.query("chosen and metric != 'MAE'").score > 90).all()
+
+
+def only_what_changed_runs_again(run):
+    assert run.planned("full", *TINY) == set()
+    change = "expressiveness={datasets: {susy: {rows: 50}}}"
+    printed = run.snakemake("expressiveness_row_susy", *TINY, change)
+    assert "train the baselines" not in printed and printed.count("expressiveness: simulate") == 1
+    assert "R16 L50," in (run.folder / "results/expressiveness/rows/susy.md").read_text(encoding="utf-8")
+
+
+def a_missing_file_is_one_message(run):
+    shutil.rmtree(run.folder / "stand-ins/data/susy")
+    printed = run.snakemake("expressiveness_row_susy", *TINY, succeeds=False)
+    assert "error: stand-ins/data/susy/SUSY.csv.gz is missing. Save https://" in printed
+    assert "Traceback" not in printed
