@@ -263,7 +263,8 @@ retention_mnist:
   validate_every: 12
   sketch: {rows: 1500, cells: [262144], components: 50, caution: [0.7, 0.5]}
   ridge: {features: 4000, gamma: [1, 0.5], penalty: [0.1, 0.01]}
-  network: {hidden: [256], rate: 1e-3, update_rate: 1e-4, epochs: 100, patience: 3, batch: 128}
+  # On an update of one class the validation loss falls for ever, so only `epochs` ends it.
+  network: {hidden: [256], rate: 1e-3, update_rate: 1e-4, epochs: 8, patience: 3, batch: 128}
   replay: {buffer: 200, share: [0.5, 0.2], update_rate: [1e-4, 1e-3]}
   updates: [[5, 6, 7, 8, 9], [0, 1, 2, 3], [3, 5, 8], [4, 9], [7]]
   replicates: 3
