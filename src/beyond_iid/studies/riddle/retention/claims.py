@@ -40,7 +40,7 @@ def our_sketch_is_within_five_points(summary: Parts) -> Finding | None:
     return close_to_retraining(_main(summary), "sketch")
 
 
-@claim("Table 5", expect=Verdict.HOLDS)
+@claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def our_sketch_is_within_two_points(summary: Parts) -> Finding | None:
     """Ours, and stricter than the paper: on every row, it is within 2 points on both test sets."""
     return close_to_retraining(_resolved(_main(summary)), "sketch", points=2)
@@ -60,7 +60,7 @@ def the_appendix_sketch_is_close_to_retraining(summary: Parts) -> Finding | None
 
 @claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def a_network_forgets_when_every_class_widens(summary: Parts) -> Finding | None:
-    """On frozen features, updating loses 10 points to retraining even when all classes widen at once."""
+    """On every set of frozen features, updating loses 10 points to retraining even when all classes widen."""
     return ahead(_resolved(summary["scores"].query("scenario != 'main'")), "retrain", "update")
 
 
