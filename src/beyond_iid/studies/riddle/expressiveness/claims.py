@@ -14,7 +14,7 @@ def keeps_up_with_fully_connected_networks(summary: Parts) -> Finding:
     """
     models = summary["models"].query("metric != 'MAE'")
     leads = _dense(models).groupby("dataset").score.max() - _chosen(models).score
-    what = "second-largest lead of a network, in points,"
+    what = "second-largest lead of a network in points"
     return reproduces(at_most(what, leads.nlargest(2).min(), 2, evidence=Evidence.MONTE_CARLO))
 
 
