@@ -12,7 +12,7 @@ def the_tuned_sketch_keeps_and_learns(summary: Parts) -> Finding | None:
     return _reaches(_whole(summary, "tuned"), original=98.0, update=97.5)
 
 
-@claim("Table 5", expect=Verdict.HOLDS)
+@claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def the_tuned_sketch_matches_ridge(summary: Parts) -> Finding | None:
     """Ours: on both test sets, the tuned sketch does as well as ridge regression on random features."""
     ridge = _whole(summary, "ridge")
