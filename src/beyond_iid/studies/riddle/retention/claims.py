@@ -36,25 +36,25 @@ def retraining_matches_the_printed_accuracy(summary: Parts) -> Finding | None:
 
 @claim("Table 5", expect=Verdict.HOLDS)
 def our_sketch_is_within_five_points(summary: Parts) -> Finding | None:
-    """On every row, our sketch is within 5 points of retraining on both test sets."""
+    """On all four tasks, our sketch is within 5 points of retraining on both test sets."""
     return close_to_retraining(_main(summary), "sketch")
 
 
 @claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def our_sketch_is_within_two_points(summary: Parts) -> Finding | None:
-    """Ours, and stricter than the paper: on every row, it is within 2 points on both test sets."""
+    """Ours, and stricter than the paper: on all four tasks, it is within 2 points on both test sets."""
     return close_to_retraining(_resolved(_main(summary)), "sketch", points=2)
 
 
 @claim("Table 5", expect=Verdict.HOLDS)
 def our_sketch_is_far_above_the_update(summary: Parts) -> Finding | None:
-    """On every row, our sketch leads the updated network by 10 points or more on the original data."""
+    """On all four tasks, our sketch leads the updated network by 10 points or more on the original data."""
     return ahead(_resolved(_main(summary)), "sketch", "update")
 
 
 @claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def the_appendix_sketch_is_close_to_retraining(summary: Parts) -> Finding | None:
-    """On every row, the sketch with few cells and plain SGD is within 5 points of retraining."""
+    """On all four tasks, the sketch with few cells and plain SGD is within 5 points of retraining."""
     return close_to_retraining(_resolved(_main(summary)), "appendix")
 
 
