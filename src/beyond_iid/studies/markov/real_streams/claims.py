@@ -19,7 +19,7 @@ def on_whole_series(summary: Parts, part: str, value: str = "mean") -> pd.DataFr
 
 @claim("Algorithm 3", expect=Verdict.HOLDS)
 def time_order_is_costly(summary: Parts) -> Check | None:
-    """Our check: on each series, SGD in time order has at least twice the excess risk of shuffled SGD, each
+    """Ours: on each series, SGD in time order has at least twice the excess risk of shuffled SGD, each
     at its best step."""
     if (risk := on_whole_series(summary, "best")).empty:
         return None
@@ -28,7 +28,7 @@ def time_order_is_costly(summary: Parts) -> Check | None:
 
 @claim("Algorithms 1-2", expect=Verdict.HOLDS)
 def spacing_helps_at_a_common_step(summary: Parts) -> Check | None:
-    """Our check: at one step for all, data drop and Parallel SGD at their best size at least halve SGD's
+    """Ours: at one step for all, data drop and Parallel SGD at their best size at least halve SGD's
     excess risk on each series."""
     if (risk := on_whole_series(summary, "common")).empty:
         return None
@@ -37,7 +37,7 @@ def spacing_helps_at_a_common_step(summary: Parts) -> Check | None:
 
 @claim("Algorithms 1-2", expect=Verdict.HOLDS)
 def spacing_acts_as_a_smaller_step(summary: Parts) -> Check | None:
-    """Our check: at their best settings, the step of data drop and of Parallel SGD, divided by K, is SGD's
+    """Ours: at their best settings, the step of data drop and of Parallel SGD, divided by K, is SGD's
     best step to within the grid's spacing."""
     if (step := on_whole_series(summary, "best", "step")).empty:
         return None
@@ -47,7 +47,7 @@ def spacing_acts_as_a_smaller_step(summary: Parts) -> Check | None:
 
 @claim("Algorithms 1, 2 and 4", expect=Verdict.HOLDS)
 def nothing_halves_tuned_sgd(summary: Parts) -> Check | None:
-    """Our check: once every step is tuned, no algorithm in time order halves SGD's excess risk on any
+    """Ours: once every step is tuned, no algorithm in time order halves SGD's excess risk on any
     series."""
     if (risk := on_whole_series(summary, "best")).empty:
         return None

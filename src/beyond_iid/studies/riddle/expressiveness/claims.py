@@ -9,9 +9,8 @@ from beyond_iid.studies.riddle.expressiveness.settings import Settings
 
 @claim("Table 8", expect=Verdict.HOLDS)
 def keeps_up_with_fully_connected_networks(summary: Parts) -> Finding:
-    """On every classification set but at most one, the sketch chosen on validation data is within 2 points
-    of the better fully connected network.
-    """
+    """Ours: on every classification set but at most one, the sketch chosen on validation data is within
+    2 points of the better fully connected network."""
     models = summary["models"].query("metric != 'MAE'")
     leads = _dense(models).groupby("dataset").score.max() - _chosen(models).score
     what = "second-largest lead of a network in points"
@@ -20,7 +19,7 @@ def keeps_up_with_fully_connected_networks(summary: Parts) -> Finding:
 
 @claim("Table 8", expect=Verdict.HOLDS)
 def needs_fewer_parameters(summary: Parts) -> Finding:
-    """On every data set the sketch has fewer parameters than the smaller fully connected network."""
+    """Ours: on every data set the sketch has fewer parameters than the smaller fully connected network."""
     models = summary["models"]
     ratios = _chosen(models).parameters / _dense(models).groupby("dataset").parameters.min()
     return reproduces(at_most("ratio of parameters", ratios.dropna(), 1))
@@ -28,7 +27,9 @@ def needs_fewer_parameters(summary: Parts) -> Finding:
 
 @claim("Table 8", expect=Verdict.HOLDS)
 def reaches_90_on_fashion_mnist(summary: Parts, settings: Settings) -> Finding | None:
-    """At R = 32 and L = 1,500, the sketch chosen on validation data classifies 90% of Fashion-MNIST."""
+    """Ours: at R = 32 and L = 1,500, the sketch chosen on validation data gets 90% of Fashion-MNIST right."""
+    if "fashion_mnist" not in settings.datasets:
+        return None
     sketch, row = _chosen(summary["models"]).loc["fashion_mnist"], settings.datasets["fashion_mnist"]
     if sketch.extent != "whole" or (row.cells, row.rows) != (32, 1500):
         return None

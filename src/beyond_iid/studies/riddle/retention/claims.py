@@ -42,7 +42,7 @@ def our_sketch_is_within_five_points(summary: Parts) -> Finding | None:
 
 @claim("Table 5", expect=Verdict.NOT_REPRODUCED)
 def our_sketch_is_within_two_points(summary: Parts) -> Finding | None:
-    """Ours, and stricter than the paper: on all four tasks, it is within 2 points on both test sets."""
+    """Ours: on all four tasks, our sketch is even within 2 points of retraining on both test sets."""
     return close_to_retraining(_resolved(_main(summary)), "sketch", points=2)
 
 

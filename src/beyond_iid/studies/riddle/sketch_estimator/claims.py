@@ -49,7 +49,7 @@ def the_variance_with_trained_weights(summary: Parts) -> Finding:
 
 @claim("Theorem A.1", expect=Verdict.HOLDS)
 def simulation_matches_the_exact_variance(summary: Parts) -> Check:
-    """Our check: the squared error of the mean of L rows is 1/L of a row's exact variance."""
+    """Ours: the squared error of the mean of L rows is 1/L of a row's exact variance."""
     errors = summary["squared_error"].query("estimator == 'average'")
     return agrees("squared error over variance", errors, 1 / errors.rows)
 
