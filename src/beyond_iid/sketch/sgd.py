@@ -20,7 +20,7 @@ from beyond_iid.native.vectors import Vectors, lanes, prefetch, zero
 from beyond_iid.sketch.table import LINE, Table
 
 SQUARED, CROSS_ENTROPY = 0, 1
-_AHEAD = 64  # rows between asking for a cell and reading it
+_AHEAD = 48  # rows between asking for a cell and reading it
 
 
 def read(table: Table, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -85,11 +85,15 @@ def _descend(
     flat_total: np.ndarray,
     flat_move: np.ndarray,
 ) -> None:
-    rows = len(starts)
+    rows, end = len(starts), len(order) - 1
     for t in range(len(order) + 1):
         # The first sweep moves cells by zero, and the last one's sum is not used.
-        last, this = order[max(t - 1, 0)], order[min(t, len(order) - 1)]
-        _sweep(cells, starts, slots, np.uint64(last * rows), np.uint64(this * rows), rates, total, move)
+        last, this, following = order[max(t - 1, 0)], order[min(t, end)], order[min(t + 1, end)]
+        firsts = np.uint64(last * rows), np.uint64(this * rows), np.uint64(following * rows)
+        if lanes(total) < LINE or len(total) == 1:
+            total[0] = _sweep(cells, starts, slots, firsts, rates, move[0], zero(total))
+        else:
+            _sweep_wide(cells, starts, slots, firsts, rates, move, total)
         if t < len(order):
             for k in range(offsets.shape[1]):
                 flat_total[k] += rows * offsets[this, k]
@@ -98,20 +102,39 @@ def _descend(
 
 @inline
 def _sweep(
-    cells: Any, starts: np.ndarray, slots: np.ndarray, last: Any, this: Any, rates: Any, total: Any, move: Any
+    cells: Any, starts: np.ndarray, slots: np.ndarray, firsts: Any, rates: Any, shift: Any, total: Any
+) -> Any:
+    """Add `shift` to the last example's cells, and this one's cells to `total`. A cell is one vector.
+
+    `firsts` says where the slots of the last, this and the following example begin. Near the end of the
+    rows, the cells to ask for early are the following example's.
+    """
+    last, this, following = firsts
+    ahead = np.uint64(min(_AHEAD, len(starts)))
+    turn = np.uint64(len(starts)) - ahead
+    for row in range(turn):
+        prefetch(cells, starts[row + ahead] + slots[this + row + ahead])
+        total += _move_and_read(cells, starts[row], slots[last + row], slots[this + row], rates, shift)
+    for early in range(ahead):
+        prefetch(cells, starts[early] + slots[following + early])
+        row = turn + early
+        total += _move_and_read(cells, starts[row], slots[last + row], slots[this + row], rates, shift)
+    return total
+
+
+@inline
+def _move_and_read(cells: Any, start: Any, moved: Any, read: Any, rates: Any, shift: Any) -> Any:
+    if moved:
+        cells[start + moved][0] += _scaled(shift, rates, start + moved)
+    return cells[start + read][0]
+
+
+@inline
+def _sweep_wide(
+    cells: Any, starts: np.ndarray, slots: np.ndarray, firsts: Any, rates: Any, move: Any, total: Any
 ) -> None:
-    """Add `move` to the cells whose slots start at `last`, and sum those at `this` into `total`."""
-    if lanes(total) < LINE or len(total) == 1:
-        shift, running = move[0], zero(total)
-        for row in range(np.uint64(len(starts))):
-            ahead = min(row + np.uint64(_AHEAD), np.uint64(len(starts) - 1))
-            prefetch(cells, starts[ahead] + slots[this + ahead])
-            start, slot = starts[row], slots[last + row]
-            if slot:
-                cells[start + slot][0] += _scaled(shift, rates, start + slot)
-            running += cells[start + slots[this + row]][0]
-        total[0] = running
-        return
+    """The same for cells of several vectors, with the sum written to `total`."""
+    last, this, _ = firsts
     for line in range(len(total)):
         total[line] = zero(total)
     for row in range(np.uint64(len(starts))):
