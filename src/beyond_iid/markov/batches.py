@@ -24,6 +24,8 @@ _PIECE_WORK = 2**22  # for one replicate between returns to Python: a few millis
 _CALL_WORK = 2**28  # for a whole batch, which bounds the wait after Ctrl-C
 _BATCH_FLOATS = 2**22
 _LARGEST_BATCH = 2048
+_BATCHES_A_THREAD = 16
+_LEAST_BATCH_WORK = 2**25  # below this, setting a batch up in Python is a large share of its time
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,10 @@ def run(
         f"{plan.algorithm!r} in dimension {len(plan.start)}" + f" on {threads} threads" * (threads > 1),
         8.0 * threads * (simulator.scratch + size * _floats_a_replicate(plan, simulator)),
     )
-    stopped = threading.Event()
+    stopped, waiting = threading.Event(), iter(firsts)
 
-    def run_batches(thread: int) -> None:
-        for first in firsts[thread::threads]:
+    def run_batches(_thread: int) -> None:
+        for first in waiting:  # shared, so that a slower core takes fewer batches
             replicates = plan.replicates[first : first + size]
             with np.errstate(all="ignore"):  # a diverged replicate overflows
                 advance = simulator.begin(in_lanes(replicates, simulator.lanes))
@@ -85,6 +87,9 @@ def _batch_size(plan: Plan, simulator: Simulator, threads: int) -> int:
     """A whole number of lane groups, within the limits above, that shares the replicates out evenly."""
     call = simulator.work * min(_piece(simulator), plan.windows[-1].stop)
     most = min(_LARGEST_BATCH, _CALL_WORK // call, _BATCH_FLOATS // _floats_a_replicate(plan, simulator))
+    if threads > 1:
+        worth_starting = _LEAST_BATCH_WORK // (simulator.work * plan.windows[-1].stop)
+        most = min(most, max(worth_starting, len(plan.replicates) // (threads * _BATCHES_A_THREAD)))
     groups = -(-len(plan.replicates) // simulator.lanes)
     turns = -(-groups // (threads * max(1, most // simulator.lanes)))
     return simulator.lanes * -(-groups // (threads * turns))
