@@ -222,7 +222,7 @@ retention:
     replay: {buffer: 200, share: [0.2, 0.5], update_rate: [1e-3, 3e-4]}
     neighbours: [5, 1, 15]
     ridge: {features: 4000, gamma: [1, 0.5], penalty: [0.1, 1]}
-    appendix: {cells: 32, step: [1, 0.1, 10], epochs: [5, 1]}
+    appendix: {cells: 32, step: [1, 0.1, 10, 0.01, 100], epochs: [5, 1]}
   mnist:
     rows: 500
     cells: [65536]
