@@ -117,7 +117,7 @@ or that rests on our reconstruction, says so.
     (2.1cm, 1fr, 1fr, 0.8fr),
     ([Reference], [As printed], [Counterexample], [Correction]),
     errata.map(claim => (
-      [#claim.reference \ #text(fill: luma(80), ref(label(claim.study)))],
+      [#claim.reference \ #text(fill: luma(80), ref(label(claim.study), form: "page"))],
       claim.statement,
       numbers(claim),
       if claim.verdict == "corrected" { claim.note } else { verdict(claim.verdict) },

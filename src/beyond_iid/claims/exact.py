@@ -58,7 +58,7 @@ def within(
     passed = (low <= values) & (values <= high)
     at = closest(passed, np.maximum(low - values, values - high))
     measured = f"{what}: {number(values[at])}{coverage(passed)}"
-    return Check(bool(passed.all()), measured, f"in [{number(low[at])}, {number(high[at])}]", evidence)
+    return Check(bool(passed.all()), measured, f"[{number(low[at])}, {number(high[at])}]", evidence)
 
 
 def _bounded(

@@ -97,4 +97,4 @@ def _range(low: float, high: float) -> str:
         return f"≈ {number(low)}"
     if np.isinf(low) or np.isinf(high):
         return f"≤ {number(high)}" if np.isinf(low) else f"≥ {number(low)}"
-    return f"in [{number(low)}, {number(high)}]"
+    return f"[{number(low)}, {number(high)}]"

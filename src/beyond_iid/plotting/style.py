@@ -28,6 +28,7 @@ _ALGORITHMS = {
     "Least squares": 7,
 }
 _PANEL_INCHES = (4.3, 3.4)
+_FIGURE_WIDTHS = (5.6, 11.0)  # any wider, and its text is too small on a page
 _SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.grid": True,
@@ -58,7 +59,8 @@ def house_style() -> Iterator[None]:
 def panels(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Figure, list[Axes]]:
     """A figure and its axes in reading order. `options` go to `Figure.subplots`."""
     width, height = _PANEL_INCHES
-    figure = Figure(figsize=(width * max(columns, 1.3), height * rows), layout="constrained")
+    inches = np.clip(width * columns, *_FIGURE_WIDTHS)
+    figure = Figure(figsize=(inches, height * rows), layout="constrained")
     return figure, list(np.ravel(figure.subplots(rows, columns, squeeze=False, **options)))
 
 
