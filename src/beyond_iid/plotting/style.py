@@ -28,7 +28,7 @@ _ALGORITHMS = {
     "Least squares": 7,
 }
 _PANEL_INCHES = (4.3, 3.4)
-_FIGURE_WIDTHS = (5.6, 11.0)  # any wider, and its text is too small on a page
+_FIGURE_WIDTHS = (5.6, 11.6)  # any wider, and its text is too small on a page
 _SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.grid": True,
@@ -41,7 +41,9 @@ _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "grid.color": "#EBEBEB",
     "image.cmap": "cividis",
+    "legend.columnspacing": 1.0,
     "legend.edgecolor": "none",
+    "legend.handletextpad": 0.5,
     "legend.fontsize": 8,
     "lines.linewidth": 1.5,
     "lines.markersize": 4.5,

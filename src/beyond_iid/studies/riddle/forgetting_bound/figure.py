@@ -9,7 +9,7 @@ from beyond_iid.studies.riddle.forgetting_bound.settings import Settings
 
 LABELS = {"one": "one label", "both": "two labels"}
 SIZES = {"change_bound": (0, "our bound on |Δf|"), "change": (5, "|Δf|"), "loss_rise": (3, "rise in loss")}
-RULES = {"auto": (2, "our update"), "plain": (1, "plain SGD")}
+RULES = {"auto": (2, "ours"), "plain": (1, "plain SGD")}
 
 
 def draw(summary: Parts, settings: Settings) -> Figure:

@@ -49,7 +49,7 @@ def _approximation(axes: Axes, summary: Parts, settings: Settings) -> None:
         own = sums[sums.family == family]
         axes.plot(own.points, own.error, label=label, **look(series))
     floor = np.repeat(summary["rays"].least_error, 2)
-    marks.bound(axes, own.points.iloc[[0, -1]], floor, linestyle=":", label="SimHash's floor, for any N")
+    marks.bound(axes, own.points.iloc[[0, -1]], floor, linestyle=":", label="SimHash's floor")
     axes.set(title="What N kernels can approximate", xscale="log", yscale="log")
     axes.set(xlabel="kernels N", ylabel="largest error")
     axes.set_xticks(own.points, own.points.astype(str))

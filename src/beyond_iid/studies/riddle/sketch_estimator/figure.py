@@ -22,7 +22,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
 def _errors(axes: Axes, summary: Parts, settings: Settings) -> None:
     rows, exact = np.sort(settings.row_counts), summary["exact"].query("weighting == 'prices'")
     typical = (exact.printed / exact.deviation).median()
-    marks.bound(axes, rows, radius(typical, rows, settings.failure), label="Theorem A.3, median query")
+    marks.bound(axes, rows, radius(typical, rows, settings.failure), label="Theorem A.3")
     marks.bound(axes, rows, radius(1, rows, settings.failure), linestyle=":", label="Lemma A.2, exact σ")
     marks.curve(axes, rows, rows**-0.5, 0)
     for series, estimator, label in ((3, "middle", "median of means"), (0, "average", "mean, and 1/√L")):
@@ -45,7 +45,7 @@ def _variances(axes: Axes, summary: Parts) -> None:
     axes.set(title="Signed weights break the variance bound", yscale="log")
     axes.set(xlabel="exact variance of a row", ylabel="Theorem A.1's bound")
     axes.set_ylim(top=100 * axes.get_ylim()[1])
-    axes.legend(ncols=3, loc="upper center", columnspacing=1, handletextpad=0.4)
+    axes.legend(ncols=3, loc="upper center")
 
 
 def _misses(axes: Axes, summary: Parts, settings: Settings) -> None:
