@@ -12,6 +12,7 @@ import psutil
 LARGEST_TABLE = 4 * 10**9  # bytes, once decompressed
 
 _BLOCK = 2**24
+_CAUSES = {FileNotFoundError: "there is no such file", IsADirectoryError: "this is a folder, not a file"}
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -42,16 +43,15 @@ def require_size(size: int) -> None:
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, decompressed if it is gzipped. The file's name plays no part."""
-    if not path.exists() or path.is_dir():
-        raise ValueError("this is a folder, not a file" if path.is_dir() else "there is no such file")
-    require_size(path.stat().st_size)
-    with path.open("rb") as file:
-        if not file.peek(2).startswith(b"\x1f\x8b"):
-            return _read_within_limit(file)
-        try:
-            return _read_within_limit(gzip.GzipFile(fileobj=file))
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"the gzip file is cut off or damaged ({error})") from None
+    try:
+        require_size(path.stat().st_size)
+        with path.open("rb") as file:
+            zipped = file.peek(2).startswith(b"\x1f\x8b")
+            return _read_within_limit(gzip.GzipFile(fileobj=file) if zipped else file)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"the gzip file is cut off or damaged ({error})") from None
+    except OSError as error:
+        raise ValueError(_CAUSES.get(type(error), f"the file cannot be read ({error.strerror})")) from None
 
 
 def as_utf8(content: bytes, encoding: str | None = None) -> tuple[bytes, list[str]]:

@@ -3,7 +3,8 @@ import io
 import numpy as np
 import pytest
 import yaml
-from in_process import ROOT, run_study
+from checkout import ROOT
+from in_process import run_study
 
 from beyond_iid.claims import agrees
 from beyond_iid.markov import DataDrop, exact_risk
@@ -88,6 +89,9 @@ def test_a_job_follows_the_numbers_in_a_file_and_not_their_spelling(tmp_path, mo
         ({"transition": [[0.5, 0.5], [1]]}, r"own_chain\.transition: .*equal length"),
         ({"transition": [0.5, 0.5]}, r"own_chain\.transition: .*square"),
         ({"transition": "absent.csv"}, r"own_chain\.transition: absent.csv: there is no such file"),
+        ({"transition": "."}, r"own_chain\.transition: \.: this is a folder"),
+        ({"transition": "~absent.csv"}, r"own_chain\.transition: ~absent.csv: there is no such file"),
+        ({"transition": "0.5 " * 100}, r"own_chain\.transition: .*the file cannot be read"),
         ({"transition": None}, r"own_chain\.transition: should be numbers"),
         ({"features": [1, 2, 3]}, r"own_chain\.features: .*each of the 2 states"),
         ({"features": [0, 0]}, r"own_chain\.features: the largest"),

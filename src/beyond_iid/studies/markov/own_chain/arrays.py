@@ -4,8 +4,8 @@ A file is read while the config is checked, and its numbers take the place of it
 job's settings, and editing the file reruns the study.
 """
 
+import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,7 +21,7 @@ def _array(value: Any) -> np.ndarray:
     if isinstance(value, str):
         from beyond_iid.tables.matrix import read_matrix  # slow to import, and most runs name no file
 
-        return read_matrix(Path(value).expanduser())
+        return read_matrix(os.path.expanduser(value))  # noqa: PTH111, as Path's raises for an unknown user
     if value is None or isinstance(value, dict) or _has_boolean(value):
         raise ValueError("should be numbers, or the name of a file of numbers")
     return real_array("value", value)

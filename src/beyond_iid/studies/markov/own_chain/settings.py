@@ -28,7 +28,7 @@ class Settings(StudySettings):
     step: Maybe[Positive]
     """The step size α. With null it is 1/(2 max‖x‖²), which cannot diverge."""
     instances: Maybe[Count]
-    """Instances of Parallel SGD. With null there are five for each step of the mixing time, at most T/10."""
+    """Instances of Parallel SGD. Null is five mixing times, at most a tenth of the samples simulated."""
     samples: Count = Field(ge=10, le=10**15)
     """Samples T: where the curves end, and for which the best spacing is sought."""
     most_simulated: Count = Field(ge=10)
