@@ -2,11 +2,11 @@
 
 import copy
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from checkout import ROOT
 from snakemake.utils import update_config
 
 from beyond_iid.claims import Verdict, claims_of
@@ -17,7 +17,7 @@ from beyond_iid.studies.riddle.retention.settings import Settings
 from beyond_iid.studies.riddle.retention_sample import compute, record, table, timings
 from beyond_iid.studies.riddle.retention_sample.settings import Settings as SampleSettings
 
-FOLDER = Path(__file__).parents[2] / "config"
+FOLDER = ROOT / "config"
 CONFIG = yaml.safe_load((FOLDER / "config.yaml").read_bytes())
 SETTINGS = Settings.model_validate(CONFIG["retention"])
 SAMPLE = SampleSettings.model_validate(CONFIG["retention_sample"])
@@ -120,7 +120,10 @@ def test_the_timing_command_records_what_the_study_chooses(tmp_path):
     assert record.with_times(scores[:7], small, tmp_path / "times.csv").fit_seconds.notna().all()
 
 
-def test_the_timing_command_names_a_bad_config(tmp_path):
-    (tmp_path / "config.yaml").write_text("seed: 0")
-    with pytest.raises(SystemExit, match="must have the keys"):
+@pytest.mark.parametrize(
+    ("config", "cause"), [({"seed": 0}, "must have the keys"), (CONFIG | {"seed": None}, "seed must be")]
+)
+def test_the_timing_command_names_a_bad_config(tmp_path, config, cause):
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    with pytest.raises(SystemExit, match=cause):
         timings.main(["--configfile", str(tmp_path / "config.yaml")])

@@ -3,9 +3,7 @@
 import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +14,7 @@ from beyond_iid.benchmarks.case import PLAIN_NUMBA
 from beyond_iid.benchmarks.narrow import Narrow
 from beyond_iid.benchmarks.scaling import THREAD_TARGET, TIMES, Scaling
 from beyond_iid.benchmarks.timing import SHORTEST_TURN, Measured
+from beyond_iid.machine import processor_name
 from beyond_iid.native.vectors import native_lanes
 from beyond_iid.plotting.table import Table, markdown_text
 
@@ -53,17 +52,10 @@ def page(results: Sequence[Measured], scalings: Mapping[str, Scaling], narrow: N
 def _machine(rounds: int) -> str:
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     return (
-        f"{_processor()}, {os.cpu_count()} logical cores, vectors of {native_lanes()} float64. "
+        f"{processor_name()} ({get_host_cpu_name()}), {os.cpu_count()} logical cores, "
+        f"vectors of {native_lanes()} float64. "
         f"{platform.system()}, Python {platform.python_version()}, {libraries}. Rounds: {rounds}."
     )
-
-
-def _processor() -> str:
-    name = platform.processor() or platform.machine()
-    with suppress(OSError, StopIteration):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        name = next(line for line in lines if line.startswith("model name")).partition(":")[2].strip()
-    return f"{name} ({get_host_cpu_name()})"
 
 
 def _target_rows(result: Measured) -> Iterator[dict[str, str]]:

@@ -1,8 +1,6 @@
 """Time each method of `retention_sample` on one thread, and record the times that its table shows."""
 
 import argparse
-import platform
-import re
 import sys
 from pathlib import Path
 
@@ -10,7 +8,9 @@ import pandas as pd
 import yaml
 from threadpoolctl import threadpool_limits
 
+from beyond_iid.arguments import whole_number
 from beyond_iid.files import write_text
+from beyond_iid.machine import processor_name
 from beyond_iid.studies.riddle.comparison.runs import summarise_runs
 from beyond_iid.studies.riddle.retention_sample import compute, record
 from beyond_iid.studies.riddle.retention_sample.settings import Settings
@@ -24,7 +24,7 @@ def measure(settings: Settings, seed: int) -> pd.DataFrame:
     with threadpool_limits(1):
         runs = compute.timed_scores(settings, batch)
     times = record.keyed(summarise_runs(runs, ["method", "chosen"]), settings)
-    return times.assign(format=record.FORMAT, processor=_processor())[record.COLUMNS]
+    return times.assign(format=record.FORMAT, processor=processor_name())[record.COLUMNS]
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -44,13 +44,7 @@ def _read_config(path: Path) -> tuple[Settings, int]:
     config = yaml.safe_load(path.read_bytes())
     if not isinstance(config, dict) or not {STUDY, "seed"} <= config.keys():
         raise ValueError(f"{path} must have the keys seed and {STUDY}")
-    return Settings.model_validate(config[STUDY]), int(config["seed"])
-
-
-def _processor() -> str:
-    listing = Path("/proc/cpuinfo")
-    named = re.search(r"^model name\s*: (.+)$", listing.read_text() if listing.exists() else "", re.MULTILINE)
-    return named[1] if named else platform.processor() or platform.machine()
+    return Settings.model_validate(config[STUDY]), whole_number("seed", config["seed"], minimum=0)
 
 
 if __name__ == "__main__":
