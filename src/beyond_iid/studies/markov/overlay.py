@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from beyond_iid.estimates import estimate
-from beyond_iid.results import Parts
 from beyond_iid.studies.tasks import Batch, Rows
 
 
@@ -33,8 +32,3 @@ def per_replicate(batch: Batch, rows: Callable[[np.random.Generator], Rows]) -> 
 def overlay(simulated: pd.DataFrame, exact: pd.DataFrame, by: list[str], value: str = "risk") -> pd.DataFrame:
     """Estimates of `value` at each grid point `by`, beside the exact table's columns for that point."""
     return estimate(simulated, value, by).merge(exact, on=by, how="left", validate="one_to_one")
-
-
-def rows_at(summary: Parts, *parts: str, **point: object) -> list[pd.DataFrame]:
-    """The rows of each of `parts` at one grid point."""
-    return [summary[part][(summary[part][list(point)] == list(point.values())).all(axis=1)] for part in parts]

@@ -7,7 +7,7 @@ from beyond_iid.plotting.style import look, panels
 from beyond_iid.results import Parts
 from beyond_iid.studies.markov.agnostic_lower_bound import bounds
 from beyond_iid.studies.markov.agnostic_lower_bound.settings import Settings
-from beyond_iid.studies.markov.overlay import rows_at
+from beyond_iid.studies.markov.selection import rows_at
 from beyond_iid.studies.markov.ticks import mixing_time_axis
 
 

@@ -7,7 +7,7 @@ from beyond_iid.plotting import marks
 from beyond_iid.plotting.style import GREY, INK, panels
 from beyond_iid.results import Parts
 from beyond_iid.studies.markov.data_drop.settings import Settings
-from beyond_iid.studies.markov.overlay import rows_at
+from beyond_iid.studies.markov.selection import rows_at
 
 SERIES: tuple[str | int, ...] = ("Data drop", 5, 4, 3)  # a look for each exponent
 

@@ -7,7 +7,7 @@ from beyond_iid.plotting import marks
 from beyond_iid.plotting.style import GREY, panels
 from beyond_iid.results import Parts
 from beyond_iid.studies.markov.mixing.settings import Settings
-from beyond_iid.studies.markov.overlay import rows_at
+from beyond_iid.studies.markov.selection import rows_at
 
 
 def draw(summary: Parts, settings: Settings) -> Figure:

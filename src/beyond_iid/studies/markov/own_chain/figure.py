@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from beyond_iid.plotting import marks
 from beyond_iid.plotting.style import GREY, INK, panels
 from beyond_iid.results import Parts
-from beyond_iid.studies.markov.overlay import rows_at
 from beyond_iid.studies.markov.own_chain.settings import Settings
+from beyond_iid.studies.markov.selection import rows_at
 
 LABELS = {"SGD": "SGD", "Data drop": "data drop, K = {:,}", "Parallel SGD": "Parallel SGD, K = {:,}"}
 SHOWN = (1e-18, 1e6)  # risks relative to the problem's scale; the rest are as good as zero, or diverging

@@ -3,8 +3,8 @@ import pandas as pd
 
 from beyond_iid.plotting.table import Table
 from beyond_iid.results import Parts
-from beyond_iid.studies.markov.overlay import rows_at
 from beyond_iid.studies.markov.own_chain.settings import Settings
+from beyond_iid.studies.markov.selection import rows_at
 
 
 def tabulate(summary: Parts, settings: Settings) -> Table:

@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 from beyond_iid.plotting import marks
 from beyond_iid.plotting.style import panels
 from beyond_iid.results import Parts
-from beyond_iid.studies.markov.overlay import rows_at
 from beyond_iid.studies.markov.parallel_sgd.settings import Settings
+from beyond_iid.studies.markov.selection import rows_at
 from beyond_iid.studies.markov.ticks import mixing_time_axis
 
 METHODS: dict[str, tuple[str | int, str]] = {
