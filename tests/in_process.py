@@ -1,15 +1,13 @@
 """A study run without Snakemake, at the tiny config, for tests that patch what it calls."""
 
 from collections import defaultdict
-from pathlib import Path
 
 import pandas as pd
 import yaml
+from checkout import ROOT
 
 from beyond_iid.claims import claims_of
 from beyond_iid.studies.catalogue import studies
-
-ROOT = Path(__file__).parent.parent
 
 
 def tiny_block(name):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from definition import plain_iterates
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
@@ -34,26 +35,13 @@ def rows(count):
     return features, features @ [1, -2, 0.5] + 3 + rng.normal(scale=0.1, size=count)
 
 
-def plain_iterates(algorithm, features, response, rng):
-    """The iterate after 0, 1, 2, ... rounds."""
-    copies = np.zeros((getattr(algorithm, "instances", 1), features.shape[1]))
-    iterates = [copies.mean(axis=0)]
-    for n in range(algorithm.rounds(len(response))):
-        used = n * algorithm.round_length + algorithm.order(rng)
-        for turn, batch in enumerate([used] if isinstance(algorithm, MiniBatch) else used[:, None]):
-            w = copies[turn % len(copies)]
-            w -= algorithm.step * features[batch].T @ (features[batch] @ w - response[batch]) / len(batch)
-        iterates.append(copies.mean(axis=0))
-    return np.array(iterates)
-
-
 @every_algorithm
 @pytest.mark.parametrize("count", [7, 100, 1001])
 def test_the_estimate_is_the_mean_of_the_plain_iterates_in_its_window(algorithm, count):
     features, response = rows(count)
     model = StreamRegressor(algorithm, random_state=5).fit(features, response)
     rng = np.random.default_rng(np.random.RandomState(5).randint(2**31 - 1))
-    iterates = plain_iterates(algorithm, np.c_[features, np.ones(count)], response, rng)
+    iterates = plain_iterates(algorithm, np.c_[features, np.ones(count)], response, np.zeros(4), rng)
     expected = iterates[model.window_].mean(axis=0)
     np.testing.assert_allclose([*model.coef_, model.intercept_], expected, rtol=1e-12)
 
@@ -63,7 +51,8 @@ def test_a_pass_of_known_length_uses_the_papers_window_at_every_step(algorithm):
     features, response = rows(333)
     found = tail_averages(algorithm, [0.01, 50, 0.1], features, response, np.random.default_rng(1))
     for step, estimate in zip([0.01, 0.1], found[::2], strict=True):
-        iterates = plain_iterates(replace(algorithm, step=step), features, response, np.random.default_rng(1))
+        rng = np.random.default_rng(1)
+        iterates = plain_iterates(replace(algorithm, step=step), features, response, np.zeros(3), rng)
         window = algorithm.window(algorithm.rounds(333))
         np.testing.assert_allclose(estimate, iterates[window].mean(axis=0), rtol=1e-12)
     assert np.isposinf(found[1]).all()

@@ -67,3 +67,9 @@ def test_a_model_that_does_not_suit_its_data_is_refused_before_any_training():
 def test_the_baselines_do_not_depend_on_the_sketch_but_the_table_depends_on_them():
     assert not [name for name in dependencies("beyond_iid.pipeline.steps.baselines") if "sketch" in name]
     assert "beyond_iid.networks.training" in dependencies(aggregate.__module__)
+
+
+def test_a_data_set_that_is_left_out_gets_no_verdict():
+    results, boston = summary(), SETTINGS.rows()["boston"]
+    results["models"] = results["models"].query("dataset == 'boston'")
+    assert claims.reaches_90_on_fashion_mnist.evaluate(results, boston) is None

@@ -1,30 +1,18 @@
 """The replay studies under a step that diverges, and the fit of their exponents."""
 
-from collections import defaultdict
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
+from in_process import run_study
 from matplotlib.text import Text
 
 from beyond_iid.studies.catalogue import studies
 from beyond_iid.studies.markov.ar_algorithms import lemma_21_gap, replay_buffer
 from beyond_iid.studies.markov.replay_scaling.compute import _exponent
 
-CONFIG = Path(__file__).parents[3] / "config"
-
 
 def figure_text(name, **changes):
-    study, block = studies()[name], {}
-    for file in "config.yaml", "tiny.yaml":
-        block |= yaml.safe_load((CONFIG / file).read_text())[name]
-    settings, parts = study.module("settings").Settings(**block | changes), defaultdict(list)
-    for task in study.module("compute").tasks(settings):
-        parts[task.part] += [task.run(settings, batch) for batch in task.batches(name, 0, 1, None)]
-    parts = {part: pd.concat(rows, ignore_index=True) for part, rows in parts.items()}
-    figure = study.module("figure").draw(study.module("compute").aggregate(parts, settings), settings)
+    figure = studies()[name].module("figure").draw(*run_study(name, **changes))
     return "\n".join(text.get_text() for text in figure.findobj(Text))
 
 

@@ -1,0 +1,22 @@
+"""The algorithms in plain NumPy, to hold the kernels against."""
+
+import numpy as np
+
+from beyond_iid.markov import MiniBatch
+
+
+def plain_iterates(algorithm, features, responses, start, rng):
+    """The iterate before the first round and after each one."""
+    copies = np.tile(start, (getattr(algorithm, "instances", 1), 1))
+    iterates = [start]
+    for n in range(algorithm.rounds(len(features))):
+        used = n * algorithm.round_length + algorithm.order(rng)
+        if isinstance(algorithm, MiniBatch):
+            residuals = features[used] @ copies[0] - responses[used]
+            copies[0] -= algorithm.step * residuals @ features[used] / len(used)
+        else:
+            for turn, t in enumerate(used):
+                w = copies[turn % len(copies)]
+                w -= algorithm.step * features[t] * (features[t] @ w - responses[t])
+        iterates.append(copies.mean(axis=0))
+    return np.array(iterates)
