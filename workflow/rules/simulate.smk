@@ -1,4 +1,4 @@
-# Simulation is the only work sent to a cluster. The other rules take seconds, and run where Snakemake does.
+# Shards are sent to a cluster. The rules after them take seconds, and run where Snakemake does.
 
 
 rule simulate:

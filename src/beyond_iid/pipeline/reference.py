@@ -3,7 +3,7 @@
 Run `python -m beyond_iid.pipeline.reference config/README.md` after changing a settings class.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -69,5 +69,7 @@ def _kind(field: dict[str, Any], definitions: dict[str, Any]) -> str:
 
 
 if __name__ == "__main__":
-    readme = Path(sys.argv[1])
+    parser = argparse.ArgumentParser(description="Rewrite the key reference of a page.")
+    parser.add_argument("page", type=Path, help="config/README.md")
+    readme = parser.parse_args().page
     write_text(readme, with_reference(readme.read_text(encoding="utf-8")))
