@@ -20,5 +20,6 @@ def mixed_precision() -> Any:
     """
     import torch
 
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # older versions of torch cannot tell
+    # Older versions of torch cannot tell.
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # type: ignore[var-annotated]
     return torch.autocast("cpu", torch.bfloat16, enabled=bool(capabilities.get("avx512_bf16")))

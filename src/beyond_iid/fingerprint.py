@@ -51,7 +51,7 @@ def _tree(module: str) -> ast.Module:
 
 @cache
 def _imports(module: str) -> set[str]:
-    names = set()
+    names = set()  # type: ignore[var-annotated]
     for node in ast.walk(_tree(module)):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)

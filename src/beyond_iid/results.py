@@ -29,7 +29,7 @@ _LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 def write_result(path: Path, parts: Mapping[str, pd.DataFrame], provenance: Mapping[str, Any]) -> None:
     """Store `parts` atomically. Equal contents give equal bytes."""
     types = {"part": pa.string()}
-    tables, layout = [pa.table({"part": pa.array([], pa.string())})], {}
+    tables, layout = [pa.table({"part": pa.array([], pa.string())})], {}  # type: ignore[var-annotated]
     for part, frame in parts.items():
         columns = {"part": pa.array([part] * len(frame), pa.string())}
         layout[part] = {}

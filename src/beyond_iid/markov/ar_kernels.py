@@ -42,7 +42,7 @@ def ar_simulator(problem: GaussianAR, plan: Plan, lanes: int) -> Simulator:
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         streams = tuple(new_streams(plan.seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE))
         chains = Vectors(len(numbers), dimension, lanes=lanes)
-        draw_stationary(chains, *streams, dimension)
+        draw_stationary(chains, streams[0], streams[1], dimension)
         iterates = LaneIterates(plan.start - problem.optimum, schedule.instances, len(numbers), lanes)
         noise = Vectors(max(1, BLOCK // (dimension + 1)) * (dimension + 1), lanes=lanes)
         arrays = chains, iterates.errors, iterates.totals, *streams, noise, Vectors(dimension, lanes=lanes)

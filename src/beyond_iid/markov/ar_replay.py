@@ -35,7 +35,7 @@ def ar_replay_simulator(problem: GaussianAR, plan: Plan) -> Simulator:
     size, vectors = schedule.steps, -(-dimension // WIDTH)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
-        numbers = WIDTH * numbers + np.arange(WIDTH, dtype=np.uint64)
+        numbers = np.uint64(WIDTH) * numbers + np.arange(WIDTH, dtype=np.uint64)
         streams = [
             new_streams(plan.seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE, Purpose.REPLAY)
         ]

@@ -37,7 +37,8 @@ def own_risk(part: Centred, step: float, spacing: int, window: range) -> float:
 
 def shared_risks(part: Centred, step: float, spacing: int, gaps: np.ndarray, window: range) -> np.ndarray:
     """E[(ŵ − w*)ᵀ A (ŵ′ − w*)] for two runs, at each of the positive `gaps`."""
-    batch = max(1, _BATCH_ENTRIES // _side(*part.features.shape, same_run=False) ** 2)
+    states, dimension = part.features.shape
+    batch = max(1, _BATCH_ENTRIES // _side(states, dimension, same_run=False) ** 2)
     batches = np.split(gaps, range(batch, len(gaps), batch))
     return np.concatenate([_risks(part, step, spacing, some, window) for some in batches])
 

@@ -81,7 +81,7 @@ def _fill_paths(paths: Any, walk: Walk, positions: Any, streams: Any) -> None:
 
 
 @kernel
-def fill_path(path: Any, count: int, walk: Walk, position: Any, stream: Any) -> None:
+def fill_path(path: Any, count: Any, walk: Walk, position: Any, stream: Any) -> None:
     """Write the next `count` states of each lane's chain to `path[lane]`."""
     if len(walk.stay_scale):
         for lane in range(lanes(position)):
@@ -108,10 +108,10 @@ def next_states(tables: Any, states: Any, words: Any) -> Any:
 def _fill_by_stays(path: Any, count: int, walk: Walk, position: Any, stream: Any, lane: int) -> None:
     state, written, leaves_at = position[0, lane], 0, np.int64(position[1, lane])
     while True:
-        _write_stay(path, written, min(leaves_at, count), state)
+        _write_stay(path, written, min(leaves_at, count), state)  # type: ignore[arg-type]
         if leaves_at >= count:
             break
-        (state, length), written = next_stay(walk, state, stream, lane), leaves_at
+        (state, length), written = next_stay(walk, state, stream, lane), leaves_at  # type: ignore[assignment]
         leaves_at += length
     position[0, lane], position[1, lane] = state, leaves_at - count
 

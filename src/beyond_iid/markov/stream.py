@@ -64,6 +64,8 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
     (array([ 2., -1.]), 5.0)
     """
 
+    _stream: "_Stream"
+
     def __init__(self, algorithm: Algorithm, *, fit_intercept: bool = True, random_state: Any = 0) -> None:
         self.algorithm = algorithm
         self.fit_intercept = fit_intercept
@@ -127,8 +129,8 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__.clear()
+            self.__dict__.update(before)
             raise
 
 

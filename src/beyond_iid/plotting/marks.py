@@ -23,12 +23,14 @@ def curve(axes: Axes, x: ArrayLike, y: ArrayLike, series: str | int, **options: 
 
 def bound(axes: Axes, x: ArrayLike, y: ArrayLike, **options: Any) -> None:
     """A bound or figure from the paper, as a dashed line."""
-    axes.plot(x, y, **({"color": INK, "linestyle": "--", "linewidth": 1.1} | options))
+    style: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1.1, **options}
+    axes.plot(x, y, **style)
 
 
 def points(axes: Axes, x: ArrayLike, estimates: pd.DataFrame, series: str | int, **options: Any) -> None:
     """Simulated means with their 95% intervals. Diverged replicates are counted on the top edge."""
-    style = look(series) | {"linestyle": "none", "markerfacecolor": "white", "elinewidth": 1} | options
+    style: dict[str, Any] = {**look(series), "linestyle": "none", "markerfacecolor": "white", "elinewidth": 1}
+    style |= options
     finite = np.isfinite(estimates["mean"].to_numpy())
     mean, low, high = estimates.loc[finite, ["mean", "low", "high"]].to_numpy().T
     axes.errorbar(np.asarray(x)[finite], mean, [mean - low, high - mean], zorder=3, **style)

@@ -117,7 +117,7 @@ def _sweep(
         total += _move_and_read(cells, starts[row], slots[last + row], slots[this + row], rates, shift)
     for early in range(ahead):
         prefetch(cells, starts[early] + slots[following + early])
-        row = turn + early
+        row = turn + early  # type: ignore[assignment]
         total += _move_and_read(cells, starts[row], slots[last + row], slots[this + row], rates, shift)
     return total
 

@@ -43,7 +43,13 @@ class Task:
     """
 
     def __init__(
-        self, function: Callable[..., Rows], /, *, replicates: int = 0, batch_size: int = 0, **point: Any
+        self,
+        function: Callable[..., Rows],  # type: ignore[valid-type]
+        /,
+        *,
+        replicates: int = 0,
+        batch_size: int = 0,
+        **point: Any,
     ) -> None:
         self.function = function
         self.part = function.__name__
@@ -76,7 +82,7 @@ class Task:
         return rows.assign(replicate=replicates)
 
 
-def _as_frame(rows: Rows) -> pd.DataFrame:
+def _as_frame(rows: Rows) -> pd.DataFrame:  # type: ignore[valid-type]
     if isinstance(rows, pd.DataFrame):
         return rows.reset_index(drop=True)
-    return pd.DataFrame(rows if any(np.ndim(value) for value in rows.values()) else [rows])
+    return pd.DataFrame(rows if any(np.ndim(value) for value in rows.values()) else [rows])  # type: ignore[attr-defined]

@@ -13,5 +13,6 @@ def method_points(axes: Axes, scores: pd.DataFrame) -> None:
     """Means over seeds, with 95% intervals both ways."""
     for own in scores.itertuples():
         across, up = own.original_high - own.original, own.update_high - own.update
-        style = look(SERIES[own.method]) | {"linestyle": "none", "markersize": 6, "elinewidth": 0.7}
+        style = look(SERIES[own.method])
+        style.update(linestyle="none", markersize=6, elinewidth=0.7)
         axes.errorbar(own.original, own.update, xerr=across, yerr=up, label=NAMES[own.method], **style)
