@@ -1,17 +1,5 @@
 # The features themselves go to a cache outside results/, where a failed or interrupted job leaves them.
 
-from beyond_iid.fingerprint import fingerprint
-from beyond_iid.pipeline.job import job_file
-
-
-def embed_job(wildcards):
-    return job_file(
-        dataset=wildcards.dataset,
-        embedding=PLAN.settings("retention").embedding(wildcards.dataset).model_dump(mode="json"),
-        data_folder=PLAN.config.data_folder,
-        code=fingerprint("beyond_iid.pipeline.steps.embed"),
-    )
-
 
 rule embed:
     input:
@@ -28,7 +16,7 @@ rule embed:
         mem_mb=6000,
         runtime=240,
     params:
-        job=embed_job,
+        job=lambda w: PLAN.embed_job(w.dataset),
     message:
         "{wildcards.dataset}: embed"
     shell:

@@ -130,6 +130,28 @@ class Plan:
             shards=shard.count,
         )
 
+    def embed_job(self, dataset: str) -> str:
+        settings: Any = self.settings("retention")
+        return job_file(
+            dataset=dataset,
+            embedding=settings.embedding(dataset).model_dump(mode="json"),
+            data_folder=self.config.data_folder,
+            code=fingerprint(_step_module("embed")),
+        )
+
+    def baselines_job(self, dataset: str) -> str:
+        settings: Any = self.settings("expressiveness")
+        row = settings.datasets[dataset]
+        return job_file(
+            dataset=dataset,
+            baselines=row.baselines.model_dump(mode="json"),
+            most_examples=row.most_examples,
+            learning_rate=settings.learning_rate,
+            seed=self.config.seed,
+            data_folder=self.config.data_folder,
+            code=fingerprint(_step_module("baselines")),
+        )
+
     def study_job(self, step: str, module: str, name: str, row: str | None = None) -> str:
         """The job of a step that runs one module of a study on stored results."""
         study = self.studies[name]
