@@ -16,6 +16,7 @@
 #set par(justify: true)
 #set heading(numbering: "1.1")
 #show heading: set block(above: 1.6em, below: 0.9em)
+#set figure(numbering: none) // "Table 5" always means the paper's
 #show figure.caption: set text(size: 9pt)
 #show figure.caption: set align(left)
 #show table: set par(justify: false, leading: 0.45em)
