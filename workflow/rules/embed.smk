@@ -11,7 +11,7 @@ rule embed:
     priority: 2
     conda:
         ENVIRONMENT
-    threads: max(1, (workflow.cores or 1) // 3)  # three data sets are embedded side by side
+    threads: 2  # three data sets are embedded side by side
     resources:
         mem_mb=6000,
         runtime=240,

@@ -13,7 +13,7 @@ rule benchmarks:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: workflow.cores  # nothing else may run beside a measurement
+    threads: lambda w: workflow.cores  # nothing else may run beside a measurement
     resources:
         mem_mb=4000,
         runtime=30,
