@@ -17,7 +17,7 @@ from beyond_iid.files import write_text
 
 EXTRA = ("jax", "quantecon")
 PARTS = ("scaling", "avx2")
-_MOST_ROUNDS_OF_A_PART = 3
+_MOST_AVX2_ROUNDS = 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -72,14 +72,14 @@ def _check(names: list[str]) -> bool:
 
 def _benchmark(names: list[str], rounds: int, skip: list[str]) -> tuple[str, bool]:
     """The page, and whether all results agreed."""
-    results, scalings, fewer = {}, {}, min(rounds, _MOST_ROUNDS_OF_A_PART)
+    results, scalings = {}, {}
     for name in names:
         _say(f"Timing {name}")
         results[name] = measure(case := CASES[name](False), rounds)
         if case.scaled and "scaling" not in skip:
-            scalings[case.title] = measure_scaling(case.scaled, fewer)
+            scalings[case.title] = measure_scaling(case.scaled, 3 * rounds)
     plain = [name for name in names if PLAIN_NUMBA in results[name].peers and "avx2" not in skip]
-    narrow = measure_narrow(plain, fewer)
+    narrow = measure_narrow(plain, min(rounds, _MOST_AVX2_ROUNDS))
     checks = [agreement.holds for result in results.values() for agreement in result.agreements.values()]
     checks += [scaling.identical for scaling in scalings.values()] + [agree for _, agree in narrow.values()]
     return page(list(results.values()), scalings, narrow), all(checks)

@@ -30,7 +30,8 @@ A share of a limit is our rate over that of a loop, timed in the same rounds, th
 of the work. The arithmetic loop counts a product and a sum as two operations, since the kernels never fuse
 them. The peers' code is in `src/beyond_iid/benchmarks`, and [speed.md](speed.md) explains the kernels."""
 _SCALING = f"""\
-By the wall clock. Threads are compared on {TIMES} times a case's samples, and the target is {THREAD_TARGET}×.
+By the wall clock, which is noisier, so over three times the rounds.
+Threads are compared on {TIMES} times a case's samples, and the target is {THREAD_TARGET}×.
 "Bare loop" is what a second thread gives, in the same rounds, to a loop that shares nothing: it is below 2
 where cores share hardware. Memory is the peak of what Python and NumPy allocate."""
 
@@ -93,7 +94,7 @@ def _narrow_section(narrow: Narrow) -> str:
         }
         for title, (ratio, agree) in narrow.items()
     )
-    method = f"Against {PLAIN_NUMBA}, with both compiled for Haswell. The target is to be no slower."
+    method = f"Against {PLAIN_NUMBA}, both compiled for Haswell, in up to three rounds. We must be no slower."
     return f"{method}\n\n{_table(rows)}"
 
 

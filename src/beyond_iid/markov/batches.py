@@ -24,8 +24,8 @@ _PIECE_WORK = 2**22  # for one replicate between returns to Python: a few millis
 _CALL_WORK = 2**28  # for a whole batch, which bounds the wait after Ctrl-C
 _BATCH_FLOATS = 2**22
 _LARGEST_BATCH = 2048
-_BATCHES_A_THREAD = 16
-_LEAST_BATCH_WORK = 2**25  # below this, setting a batch up in Python is a large share of its time
+_BATCHES_A_THREAD = 8
+_LEAST_BATCH_WORK = 2**26  # below this, setting a batch up in Python is a large share of its time
 
 
 @dataclass(frozen=True)

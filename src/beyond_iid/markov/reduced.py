@@ -66,9 +66,10 @@ def reduced_risks(problem: GaussianAR, plan: Plan, threads: int = 1) -> Floats:
     floats = (len(plan.replicates) + 6.0 * size * threads) * len(plan.windows)
     require_memory(f"the result for {len(plan.replicates)} replicates", 8 * floats)
     out = np.empty((len(plan.replicates), len(plan.windows)))
+    waiting = iter(firsts)
 
-    def run_batches(thread: int) -> None:
-        for first in firsts[thread::threads]:
+    def run_batches(_thread: int) -> None:
+        for first in waiting:
             replicates = plan.replicates[first : first + size]
             errors = _squared_errors(problem, plan, in_lanes(replicates, width), stopped)
             out[first : first + size] = errors[: len(replicates)] / problem.dimension
