@@ -10,7 +10,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from beyond_iid.arguments import non_negative, positive, require_memory, whole_number
+from beyond_iid.arguments import non_negative, require_memory, whole_number
+from beyond_iid.markov.ar_correlation import checked_epsilon
 
 
 class GaussianAR:
@@ -27,9 +28,7 @@ class GaussianAR:
         self, dimension: int, epsilon: float, noise_variance: float = 0.0, optimum: ArrayLike | None = None
     ) -> None:
         self.dimension = whole_number("dimension", dimension)
-        self.epsilon = positive("epsilon", epsilon)
-        if self.epsilon > 1:
-            raise ValueError(f"epsilon must lie in (0, 1]; got {epsilon!r}")
+        self.epsilon = checked_epsilon(epsilon)
         self.noise_variance = non_negative("noise_variance", noise_variance)
         self.optimum = weight_vector("optimum", 0.0 if optimum is None else optimum, self.dimension)
 

@@ -60,7 +60,7 @@ def simulate_risk(
     ((20, 2), True)
     """
     plan = make_plan(_dimension(problem), algorithm, samples, replicates, seed, start, average)
-    if isinstance(problem, GaussianAR) and can_reduce(problem, algorithm):
+    if can_reduce(problem, algorithm):
         return reduced_risks(problem, plan, threads)
     return _results(plan, _simulator(problem, plan), _risk_of(problem), (), threads)
 
