@@ -87,7 +87,7 @@ SAME = {
     "comment": with_line(9, "# meter changed"),
     "header repeated": csv(TABLE[:50]) + csv(TABLE[50:]),
     "total": csv() + "Total,1,2,,3\nSource: our meter\n",
-    "trailing separators": csv(lineterminator=",\n"),
+    "trailing separators": csv().replace("\n", ",\n"),
     "names in capitals": csv(TABLE.rename(columns=lambda name: f" {name.upper()} ")),
     "header as a comment": "# " + csv(TABLE.iloc[:, ::-1]),
     "columns reversed": csv(TABLE.iloc[:, ::-1]),
