@@ -23,7 +23,7 @@ def spec_of(step):
 def run_study(name, **changes):
     """The study's summary and its settings."""
     study = studies()[name].source
-    settings = study.settings(tiny_block(study.block) | changes)
+    settings = study.settings(tiny_block(study.name) | changes)
     return summarise(study, settings, seed=0), settings
 
 

@@ -9,8 +9,8 @@ from scipy import stats
 
 from beyond_iid import claims
 from beyond_iid.claims import Evidence, Verdict, statistical
-from beyond_iid.claims.check import comparisons
 from beyond_iid.estimates import estimate, summarise
+from beyond_iid.pipeline.findings import result
 
 TRUE, FALSE = claims.at_most("x", 1, 2), claims.at_most("x", 3, 2)
 BLIND = FALSE.unless(True, "it is blind")
@@ -189,8 +189,12 @@ def test_the_verdict_follows_the_checks_and_not_the_expectation(outcome, verdict
 
 def test_joined_checks_are_paired_up_again():
     both = claims.all_of(claims.at_most("risk", 1, 2), claims.at_least("gap", 4, 3))
-    assert comparisons(both.measured, both.compared_with) == [("risk: 1", "≤ 2"), ("gap: 4", "≥ 3")]
-    assert comparisons("one; two", "≤ 2") == [("one; two", "≤ 2")]
+    row = vars(both) | {"verdict": "holds"}
+    assert (
+        result(row)
+        == "Risk came to 1, where the claim is at most 2. Gap came to 4, where the claim is at least 3."
+    )
+    assert result(row | {"measured": "one; two", "compared_with": "≤ 2"}) == "one; two, against ≤ 2."
 
 
 def test_slack_is_the_tightest_ratio_of_a_one_sided_bound():

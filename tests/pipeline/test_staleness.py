@@ -115,6 +115,17 @@ def test_a_table_is_rebuilt_from_its_recorded_summary_with_no_data(project):
     assert table.read_text() == before and (project.folder / SUMMARY).read_bytes() == recorded
 
 
+@pytest.mark.workflow
+@pytest.mark.parametrize("by_config", [False, True])
+def test_recorded_summaries_are_read_from_a_path_with_braces(project, tmp_path, by_config):
+    moved = Checkout(shutil.copytree(project.folder, tmp_path / "my {x} paper"))
+    settings = ["real_streams", "--config", f"summaries={moved.folder / 'figures/summaries'}"] * by_config
+    printed = moved.snakemake("--directory", tmp_path / "out", "--dry-run", *settings)
+    assert "is missing, so" not in printed
+    (link,) = (tmp_path / "out").glob(".snakemake/link-*")
+    assert link.samefile(moved.folder / SUMMARY)
+
+
 def test_other_epochs_outdate_a_summary_but_other_shards_do_not(tmp_path):
     study, given, file = studies()["retention"], read_config(), tmp_path / "retention.parquet"
     settings = study.settings(given["retention"])

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from checkout import ROOT, text_of
 from in_process import spec_of
@@ -49,11 +48,19 @@ def write_ledger(tmp_path, monkeypatch):
     monkeypatch.setattr(judge, "claims_of", lambda module: EXAMPLES)
 
     def write(enforced=""):
-        rows = pd.DataFrame(judge.ledger_rows(STUDY, {}, None)).assign(enforced=enforced)
-        rows.to_csv(tmp_path / "claims.csv", index=False, float_format="%.3g")
+        rows = [row | {"enforced": enforced} for row in judge.ledger_rows(STUDY, {}, None)]
+        (tmp_path / "claims.csv").write_text(judge.as_csv(rows), encoding="utf-8")
         return tmp_path / "claims.csv"
 
     return write
+
+
+def test_a_spreadsheet_finds_no_formula_in_the_ledger_and_the_documents_no_apostrophe():
+    text = judge.as_csv([{"compared_with": "= 0.25", "note": "'Tis so.", "slack": 2}])
+    assert ",'= 0.25," in text
+    (row,) = findings.parse_ledger(text)
+    assert (row["compared_with"], row["note"], row["slack"]) == ("= 0.25", "'Tis so.", "2")
+    assert judge.as_csv([]) == ",".join(findings.COLUMNS) + "\n"
 
 
 def test_only_a_failure_has_a_severity(write_ledger):

@@ -70,7 +70,7 @@ def checked_plan():
 
 ALONE = len(workflow.included_stack) == 2  # as opposed to being a module of another workflow, or included
 
-ROOT = project_root()  # found first, as PWD is too unreliable to choose a project by
+control.set_variables()  # one of which fixes the project, as PWD is too unreliable to choose it by
 if workflow.overwrite_workdir:  # Snakemake has moved to --directory, which leaves PWD as it was
     os.environ.setdefault(LAUNCH_FOLDER, os.environ.get("PWD", ""))
 
@@ -79,8 +79,6 @@ PLAN = or_stop(checked_plan)
 or_stop(PLAN.check_prose)
 SPECS = or_stop(Specs, PLAN)
 TARGETS = PLAN.targets()
-
-control.set_variables()
 
 
 wildcard_constraints:

@@ -4,7 +4,7 @@ STEPS = {rule.name for rule in workflow.rules} - {"all"}
 
 if project().rules:
 
-    include: ROOT / project().rules
+    include: project_root() / project().rules
 
 
 rule site:
@@ -17,7 +17,7 @@ rule site:
         "logs/site.log",
     localrule: True
     params:
-        job=lambda w: or_stop(site_job, ROOT, PLAN.names(target="full")),
+        job=lambda w: or_stop(site_job, project_root(), PLAN.names(target="full")),
     message:
         "build the site"
     shell:

@@ -214,13 +214,3 @@ def faithful(relation: Callable[..., Any], holds: bool, *values: float) -> list[
     """
     printings = [[number(value, digits) for value in values] for digits in range(4, 18)]
     return next((shown for shown in printings if relation(*map(float, shown)) == holds), printings[0])
-
-
-def comparisons(measured: str, compared_with: str) -> list[tuple[str, str]]:
-    """The two sides of a ledger row, paired up again where `all_of` joined several checks."""
-    if not measured:
-        return []
-    values, bounds = measured.split("; "), compared_with.split("; ")
-    return (
-        list(zip(values, bounds, strict=True)) if len(values) == len(bounds) else [(measured, compared_with)]
-    )

@@ -31,7 +31,7 @@ class Config(Block):
 
     def of(self, study: Study) -> Any:
         """A study's settings."""
-        return getattr(self, study.block)
+        return getattr(self, study.source.name)
 
 
 @cache
@@ -41,7 +41,7 @@ def config_model() -> type[Config]:
     for name, study in studies().items():
         if hasattr(Config, name) or name in Config.model_fields:
             raise ValueError(f"{study.folder}: the config uses the name {name}, so a study cannot have it")
-        if study.block == name:
+        if not study.summary_of:
             blocks[name] = (study.module("settings").Settings, ...)
             if not issubclass(blocks[name][0], StudySettings):
                 raise ValueError(f"{study.folder / 'settings.py'}: Settings should subclass StudySettings")

@@ -4,6 +4,7 @@ Rows are those of the CSV, with every value as text. Nothing heavy is imported, 
 """
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -43,8 +44,13 @@ _NOT_A_SUBJECT = re.compile(r"(against|at|on|there|with|between|a step)\b")
 
 
 def read_ledger(file: Path) -> list[Row]:
-    with file.open(encoding="utf-8", newline="") as lines:
-        return list(csv.DictReader(lines))
+    return parse_ledger(file.read_text(encoding="utf-8"))
+
+
+def parse_ledger(text: str) -> list[Row]:
+    """The rows, without the apostrophe that keeps a spreadsheet from evaluating a cell such as "= 0.25"."""
+    rows = csv.DictReader(io.StringIO(text))
+    return [{column: re.sub(r"^'(?=\s*[=@+-])", "", cell) for column, cell in row.items()} for row in rows]
 
 
 def totals(rows: Iterable[Row]) -> dict[str, Counter[str]]:
@@ -116,9 +122,13 @@ def counted(count: int, noun: str) -> str:
 
 
 def _sentences(row: Row) -> Iterator[str]:
-    from beyond_iid.claims.check import comparisons  # here, as it brings NumPy
-
-    for measured, bound in comparisons(row["measured"], row["compared_with"]):
+    """The two sides are paired up again where `all_of` joined several checks."""
+    if not row["measured"]:
+        return
+    values, bounds = row["measured"].split("; "), row["compared_with"].split("; ")
+    if len(values) != len(bounds):
+        values, bounds = [row["measured"]], [row["compared_with"]]
+    for measured, bound in zip(values, bounds, strict=True):
         yield _capitalised(typeset_numbers(_comparison(measured, bound, row["verdict"] == "holds"))) + "."
 
 

@@ -1,7 +1,8 @@
 """A run's plan: its checked config, each study's shards, and the files behind each job and target."""
 
-import os
+import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -141,14 +142,14 @@ class Plan:
 
     def shard_inputs(self, name: str, key: str) -> list[str]:
         files: Any = self.shard(name, key).settings.inputs()
-        return [str(file) for file in ([files] if isinstance(files, str | Path) else files)]
+        return [_as_input(file) for file in ([files] if isinstance(files, str | Path) else files)]
 
     def shard_files(self, name: str) -> list[str]:
         return [f"results/{self.studies[name].source.name}/shards/{key}.parquet" for key in self.shards(name)]
 
     def summary_file(self, name: str) -> str:
         source = self.studies[name].source.name
-        return str(self.shown.get(source, f"results/{source}/summary.parquet"))
+        return _as_input(self.shown.get(source, f"results/{source}/summary.parquet"))
 
     def drawn_files(self, name: str) -> list[str]:
         """A study's summary, then the one that its figure also reads, if there is one."""
@@ -231,38 +232,38 @@ class Plan:
             f"and: {', '.join(sorted(known))}"
         )
 
-    def told(self, target: str) -> dict[str, str]:
-        """The summary of each study in a target's prose. The article has the recorded real-data ones too."""
-        files = {name: self.summary_file(name) for name in self.names(target=target)}
-        if target == "default":
-            files |= {name: str(self._recorded_summary(name)) for name in self.names(target="full")}
-        return {name: files[name] for name in self.studies if name in files}
+    def told(self, target: str) -> dict[str, str | None]:
+        """The summary of each study in a target's prose. The article has the recorded real-data ones too.
 
-    def _recorded_summary(self, name: str) -> Path:
-        """The one that the config names, or this folder's, or the project's."""
-        source = self.studies[name].source
-        return self.shown.get(source.name) or _nearby(committed_summary(source))
+        One that should have been recorded and has not is None.
+        """
+        files: dict[str, str | None] = {}
+        for name, study in self.studies.items():
+            if study.target == target or (target == "default" and self.shown):
+                files[name] = self.summary_file(name)
+            elif target == "default":
+                recorded = committed_summary(study)
+                files[name] = _as_input(recorded) if recorded.is_file() else None
+        return files
 
-    def missing_summaries(self) -> list[Path]:
-        """The recorded summaries that the article should tell of, and that are not there."""
-        files = {self._recorded_summary(name) for name in self.names(target="full")}
-        return sorted(file for file in files if not file.is_file())
-
-    def prose_inputs(self, target: str) -> list[str | Path]:
-        """Those summaries, less any that has not been recorded."""
-        told = self.told(target)
-        summaries = [
-            f for name, f in told.items() if self.studies[name].target == target or Path(f).is_file()
-        ]
-        return [*dict.fromkeys(summaries)]
+    def prose_inputs(self, target: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, self.told(target).values())))
 
     def describe(self, name: str) -> dict[str, Any]:
         return describe(self.studies[name], self.settings(name))
 
 
-def _nearby(file: Path) -> Path:
-    """A relative path, as Snakemake would take braces in the name of the project's folder for a wildcard."""
-    return Path(os.path.relpath(file))
+def _as_input(file: str | Path) -> str:
+    """A file of the user's, as a rule's input. Snakemake would take braces in its path for a wildcard, and
+    has no escape for them, so such a file is reached through a link."""
+    path = Path(file).absolute()
+    if "{" not in str(file) or not path.exists():
+        return str(file)
+    link = Path(".snakemake", f"link-{hashlib.sha256(bytes(path)).hexdigest()[:16]}")
+    with suppress(FileExistsError):
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(path)
+    return str(link)
 
 
 def _recorded_settings(study: Study, file: Path) -> StudySettings:

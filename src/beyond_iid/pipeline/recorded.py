@@ -44,10 +44,15 @@ def enforced_config(recorded: dict[str, Any], data: dict[str, str]) -> str:
     return recorded["config"] if recorded["data"] in (None, data) else ""
 
 
+def summary_path(study: Study, figures: Path = Path("figures")) -> Path:
+    """Where a real-data study's summary is recorded."""
+    return figures / "summaries" / f"{study.source.name}.parquet"
+
+
 def committed_summary(study: Study) -> Path:
-    """The absolute path of a real-data study's recorded summary: this folder's, or else the project's."""
-    own = Path("figures", "summaries", f"{study.name}.parquet")
-    return own.absolute() if own.is_file() else project_root() / own
+    """A real-data study's recorded summary: this folder's, or else the project's."""
+    own = summary_path(study)
+    return own if own.is_file() else project_root() / own
 
 
 def record(study: Study) -> dict[str, Any]:
@@ -56,7 +61,7 @@ def record(study: Study) -> dict[str, Any]:
 
     if study.target != "full":
         return {"settings": _hashes(study)}
-    summary = committed_summary(study.source)
+    summary = committed_summary(study)
     if not summary.is_file():
         return {"settings": {}}
     data = read_result(summary)[1].get("data", {})
@@ -72,7 +77,7 @@ def _hashes(study: Study) -> dict[str, str]:
     hashes = {}
     for name, config in _configs().items():
         with suppress(KeyError, ValueError):
-            hashes[name] = _hash(study.settings(config[study.block]))
+            hashes[name] = _hash(study.settings(config[study.source.name]))
     return hashes
 
 

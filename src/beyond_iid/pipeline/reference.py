@@ -32,7 +32,7 @@ _BRACKETS = {"≥": "[", ">": "(", "≤": "]", "<": ")"}
 def with_reference(page: str) -> str:
     """`page` with everything after its marker written afresh."""
     models = {"": Config}
-    models |= {name: s.module("settings").Settings for name, s in studies().items() if s.block == name}
+    models |= {name: s.module("settings").Settings for name, s in studies().items() if not s.summary_of}
     lines = [page.partition(MARKER)[0] + MARKER]
     described: dict[str, dict[str, Any]] = {}
     for name, model in models.items():

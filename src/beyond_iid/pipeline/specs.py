@@ -13,10 +13,9 @@ from beyond_iid._support.files import checksum, workflow_root
 from beyond_iid.pipeline.config import tiny_config
 from beyond_iid.pipeline.job import code_of, job_file
 from beyond_iid.pipeline.plan import Plan
-from beyond_iid.pipeline.recorded import record_of, recorded_as
-from beyond_iid.studies.catalogue import Study
+from beyond_iid.pipeline.recorded import record_of, recorded_as, summary_path
 from beyond_iid.studies.project import project, project_root, written
-from beyond_iid.studies.settings import Data, StudySettings
+from beyond_iid.studies.settings import Data
 
 
 class Specs:
@@ -46,13 +45,15 @@ class Specs:
 
     def simulate(self, name: str, key: str) -> str:
         study, shard = self._plan.studies[name], self._plan.shard(name, key)
-        return job_file(
-            **_study_spec(study, shard.settings, "simulate", "compute"),
+        return self._of_study(
+            "simulate",
+            "compute",
+            name,
+            shard.row,
             seed=self._config.seed,
             scale=self._config.scale,
             data_folder=self._config.data_folder if study.target == "full" else None,
             data=self._own_data(shard.settings.data()),
-            row=shard.row,
             shard=shard.index,
             shards=shard.count,
         )
@@ -64,7 +65,7 @@ class Specs:
 
     def record(self, name: str) -> str:
         study = self._plan.studies[name]
-        miniature = study.settings(tiny_config()[study.block]).stored()
+        miniature = study.settings(tiny_config()[name]).stored()
         return self._of_study("record", "compute", name, miniature=miniature, replace=self._config.record)
 
     def draw(self, name: str, panel: str | None = None) -> str:
@@ -91,14 +92,15 @@ class Specs:
 
     def _compose(self, target: str) -> str:
         """It holds the prose as written, so an edit to that runs it again."""
-        for file in self._plan.missing_summaries() if target == "default" else ():
-            print(f"warning: {file} is missing, so the article leaves its study out", file=sys.stderr)
         entries, modules, inputs = {}, [], self._plan.prose_inputs(target)
         for name, summary in self._plan.told(target).items():
             study = self._plan.studies[name]
+            if not summary:
+                missing = summary_path(study)
+                print(f"warning: {missing} is missing, so the article leaves out {name}", file=sys.stderr)
             entries[name] = {
                 # By its place among the inputs, so that the spec is the same in every folder.
-                "summary": inputs.index(summary) if summary in inputs else None,
+                "summary": inputs.index(summary) if summary else None,
                 "recorded": study.target != target,
                 "section": written(study.folder / "section.md"),
                 "keys": study.model_dump(include={"paper", "title", "caption", "account", "part"}),
@@ -140,8 +142,18 @@ class Specs:
         return job_file(**code_of("report"), target=target, front=front, short=short, template=template)
 
     def _of_study(self, step: str, module: str, name: str, row: str | None = None, **more: Any) -> str:
-        spec = _study_spec(self._plan.studies[name], self._plan.settings(name, row), step, module)
-        return job_file(**spec, **more, files={} if module == "compute" else self._own_files(name))
+        """The spec of a step that runs one `module` of a study, on its settings or on those of one `row`."""
+        study, computes = self._plan.studies[name], module == "compute"
+        modules = study.computing_modules() if computes else [study.module_name(module)]
+        return job_file(
+            study=name,
+            row=row,
+            settings=self._plan.settings(name, row).stored(),
+            files={} if computes else self._own_files(name),
+            # A module is handed the settings, and so can call their methods without importing them.
+            **code_of(step, *modules, study.source.module_name("settings")),
+            **more,
+        )
 
     def _own_files(self, name: str) -> dict[str, str]:
         """The checksums of the CSV files in a study's folder, which its exhibits and claims may read."""
@@ -156,11 +168,3 @@ class Specs:
         folder = Path(self._config.data_folder).expanduser()
         files = [file for data in wanted for file in project().data_module().files_of(data.name)]
         return {file: self._checksum(folder / file) for file in files if (folder / file).is_file()}
-
-
-def _study_spec(study: Study, settings: StudySettings, step: str, module: str) -> dict[str, Any]:
-    # A result's provenance holds the hash of prepare.py too.
-    modules = [module, "prepare"] if module == "compute" and study.has("prepare") else [module]
-    # A module is handed the settings, and so can call their methods without importing them.
-    names = [*map(study.module_name, modules), study.source.module_name("settings")]
-    return {"study": study.name, "settings": settings.stored(), **code_of(step, *names)}

@@ -25,6 +25,7 @@ from typing import Any
 
 from beyond_iid.pipeline.config import Config
 from beyond_iid.pipeline.miniature import differences, run_miniature
+from beyond_iid.pipeline.recorded import summary_path
 from beyond_iid.pipeline.steps.tabulate import table_of
 from beyond_iid.pipeline.tracing import edited
 from beyond_iid.results import MINIATURE, read_result
@@ -36,7 +37,7 @@ def table_states(figures: Path, config: Config) -> Iterator[tuple[Path, str, lis
 
     @cache
     def against_summary(source: Study) -> list[str]:
-        return summary_changes(source, figures / "summaries" / f"{source.name}.parquet", config)
+        return summary_changes(source, summary_path(source, figures), config)
 
     for study in (study for study in studies().values() if study.target == "full"):
         file = figures / f"{study.name}.{'csv' if study.has('table') else 'png'}"
@@ -59,11 +60,10 @@ def summary_changes(study: Study, file: Path, config: Config) -> list[str]:
         old = study.settings(provenance["settings"])
         small = study.settings(miniature["settings"]) if miniature else old
     except ValueError:
-        return [f"the keys of the config block {study.block} have changed"]
-    was = {"seed": provenance["seed"], "scale": provenance["scale"], study.block: old.stored()}
-    if changes := list(
-        _changes(was, {"seed": config.seed, "scale": config.scale, study.block: settings.stored()})
-    ):
+        return [f"the keys of the config block {study.name} have changed"]
+    was = {"seed": provenance["seed"], "scale": provenance["scale"], study.name: old.stored()}
+    wanted = {"seed": config.seed, "scale": config.scale, study.name: settings.stored()}
+    if changes := list(_changes(was, wanted)):
         return changes
     if not miniature:
         same_code = provenance["code"] == study.fingerprint()
@@ -84,7 +84,7 @@ def _changes(old: Any, new: Any, path: str = "") -> Iterator[str]:
 
 
 def _table_changes(study: Study, table: Path, config: Config) -> list[str]:
-    summary = table.parent / "summaries" / f"{study.source.name}.parquet"
+    summary = summary_path(study, table.parent)
     if table_of(study, summary, config.of(study)).csv() == table.read_text(encoding="utf-8"):
         return []
     return [f"it does not follow from {summary}; the target full with summaries={summary.parent} mends that"]

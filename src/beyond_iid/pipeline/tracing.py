@@ -18,7 +18,7 @@ _PREPARERS = ("importlib", "numba")
 @contextmanager
 def lines_run(study: Study) -> Iterator[set[str]]:
     """A set that, after the block, holds the lines that Python ran. Compiled kernels do not show theirs."""
-    modules = dependencies(*(study.module_name(name) for name in ("prepare", "compute") if study.has(name)))
+    modules = dependencies(*study.computing_modules())
     places = set()
     lines: set[str] = set()
 

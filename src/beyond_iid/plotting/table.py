@@ -50,7 +50,7 @@ class Table:
 
     def json(self) -> str:
         """The cells and the note as JSON, from which the article sets the table."""
-        return json.dumps({"cells": self.cells(), "note": self.note}) + "\n"
+        return json.dumps({"cells": self.cells(), "note": self.note}, ensure_ascii=False) + "\n"
 
     def markdown(self, padded: bool = True) -> str:
         """A pipe table. Padding lines the columns up in the source, which suits only short cells."""

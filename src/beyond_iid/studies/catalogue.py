@@ -47,13 +47,8 @@ class Study(Block):
         return self.folder.name
 
     @property
-    def block(self) -> str:
-        """The config block that holds this study's settings."""
-        return self.source.name
-
-    @property
     def source(self) -> "Study":
-        """The study whose settings and summary this one shows: usually itself."""
+        """The study whose config block and summary this one uses: usually itself."""
         return studies()[self.summary_of] if self.summary_of else self
 
     def has(self, module: str) -> bool:
@@ -78,9 +73,12 @@ class Study(Block):
         """A config block, converted and checked as this study's settings."""
         return self.source.module("settings").Settings.model_validate(block)
 
+    def computing_modules(self) -> list[str]:
+        return [self.module_name(name) for name in ("compute", "prepare") if self.has(name)]
+
     def fingerprint(self) -> str:
         """The hash of all the code that computes this study's numbers."""
-        return fingerprint(*(self.module_name(name) for name in ("prepare", "compute") if self.has(name)))
+        return fingerprint(*self.computing_modules())
 
 
 def located(error: BaseException) -> str:

@@ -11,6 +11,7 @@ from beyond_iid.claims.verdict import MEANINGS
 from beyond_iid.pipeline import findings
 from beyond_iid.pipeline.findings import Row
 from beyond_iid.pipeline.prose import GALLERIES, Section, read_prose
+from beyond_iid.pipeline.recorded import summary_path
 from beyond_iid.pipeline.site.references import homes, kind_of, references
 from beyond_iid.pipeline.site.tree import Tree, fenced, plain
 from beyond_iid.studies.catalogue import papers, studies
@@ -165,7 +166,7 @@ class Results:
             "the table as LaTeX": f"figures/{name}.tex",
         }
         links |= {words: tree.download(file) for words, file in files.items() if tree.has(file)}
-        recorded = f"figures/summaries/{source}.parquet"
+        recorded = str(summary_path(study))
         if tree.has(summary := recorded if section.target == "full" else f"results/{source}/summary.parquet"):
             links["all its results as Parquet"] = tree.download(summary, saved_as=recorded)
         listed = ", ".join(f"[{words}]({target})" for words, target in links.items())

@@ -11,7 +11,7 @@ from beyond_iid.results import read_result
 def caption(job: Job) -> None:
     """The settings are a block of YAML, which `--configfile` takes."""
     _, made = read_result(job.inputs[0])
-    config = {"seed": made["seed"], "scale": made["scale"], job.study.block: made["settings"]}
+    config = {"seed": made["seed"], "scale": made["scale"], job.study.source.name: made["settings"]}
     block = yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
     title, words = markdown_text(job.spec["title"]), markdown_text(job.spec["caption"])
     write_text(job.outputs[0], f"**{title}.** {words}\n\nMade with these settings:\n\n```yaml\n{block}```\n")

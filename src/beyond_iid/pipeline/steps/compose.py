@@ -4,8 +4,6 @@ What a study found is written for its default settings. At any others, or when a
 expected, those words may be false, so the study's rows of the ledger are printed in their place.
 """
 
-import csv
-import io
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -84,7 +82,7 @@ def _tell(
         settings = study.settings(made["settings"])
         claims = [row for row in ledger if row["study"] == study.name]
         if entry["recorded"] and study.has("claims"):
-            claims = list(csv.DictReader(io.StringIO(as_csv(ledger_rows(study, summary, settings)))))
+            claims = findings.parse_ledger(as_csv(ledger_rows(study, summary, settings)))
     except (AttributeError, LookupError, OSError, ValueError) as error:
         if not entry["recorded"]:
             raise

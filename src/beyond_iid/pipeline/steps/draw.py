@@ -25,7 +25,7 @@ def draw(job: Job) -> None:
         save_figure(figure, *(path for path in job.outputs if path.suffix not in (".csv", ".json")))
         for path in job.outputs:
             if path.suffix == ".json":
-                write_text(path, json.dumps(_heading(figure)))
+                write_text(path, json.dumps(_heading(figure), ensure_ascii=False))
 
 
 def _heading(figure: Figure) -> tuple[str, float]:

@@ -12,6 +12,7 @@ from beyond_iid.claims import Claim, Finding, Verdict, claims_of
 from beyond_iid.pipeline.findings import COLUMNS
 from beyond_iid.pipeline.job import Job, run_step
 from beyond_iid.pipeline.recorded import enforced_config
+from beyond_iid.plotting.table import csv_text
 from beyond_iid.results import Parts, read_summary
 from beyond_iid.studies.catalogue import Study
 
@@ -27,7 +28,7 @@ def judge(job: Job) -> None:
 def as_csv(rows: list[dict[str, Any]]) -> str:
     """Rows as the ledger's file holds them."""
     frame = pd.DataFrame(rows, columns=COLUMNS).astype({"slack": float, "false_alarm": float})
-    return frame.to_csv(index=False, float_format="%.3g", lineterminator="\n")
+    return csv_text(frame, "%.3g")
 
 
 def ledger_rows(study: Study, summary: Parts, settings: Any) -> list[dict[str, Any]]:

@@ -4,14 +4,13 @@ The committed file is no output of any rule, since Snakemake deletes those: befo
 """
 
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from beyond_iid.pipeline.config import parse_config, read_config
 from beyond_iid.pipeline.job import Job, run_step
 from beyond_iid.pipeline.miniature import SEED, run_miniature
-from beyond_iid.pipeline.recorded import committed_summary, recorded_as
+from beyond_iid.pipeline.recorded import committed_summary, record_of, summary_path
 from beyond_iid.pipeline.tracing import lines_run
 from beyond_iid.results import MINIATURE, read_result, write_result
 from beyond_iid.studies.catalogue import Study
@@ -19,7 +18,7 @@ from beyond_iid.studies.catalogue import Study
 
 def record(job: Job) -> None:
     """Replace the committed summary, if this run is the one that it records or the config says `record`."""
-    file = Path("figures", "summaries", f"{job.study.name}.parquet")
+    file = summary_path(job.study)
     if not job.spec["replace"] and (other := _differences(job.study, read_result(job.inputs[0])[1])):
         print(f"{file} is left alone: this run differs in its {other}. To replace it, set record=true.")
     else:
@@ -30,14 +29,14 @@ def record(job: Job) -> None:
 
 def _differences(study: Study, made: dict[str, Any]) -> str:
     """In what a summary's provenance is not that of the committed one or, if there is none, of the config."""
-    config = parse_config(read_config())
-    recorded = {"settings": config.of(study).stored(), "seed": config.seed, "scale": config.scale}
-    recorded["data"] = recorded_as(study, config.of(study))["data"] or made["data"]
-    with suppress(FileNotFoundError, ValueError):
+    try:
         recorded = read_result(committed_summary(study))[1]
-    return " and ".join(
-        key for key in ("settings", "seed", "scale", "data") if made[key] != recorded.get(key)
-    )
+    except (FileNotFoundError, ValueError):
+        config = parse_config(read_config())
+        recorded = {"settings": config.of(study).stored(), "seed": config.seed, "scale": config.scale}
+        recorded["data"] = record_of(study).get("data") or made["data"]
+    keys = "settings", "seed", "scale", "data"
+    return " and ".join(key for key in keys if made[key] != recorded.get(key))
 
 
 def _write(job: Job, file: Path) -> None:

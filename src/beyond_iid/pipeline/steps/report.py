@@ -37,7 +37,8 @@ def report(job: Job) -> None:
         if section.table and section.target == target:
             files[f"{name}.json"] = Path("results", name, "table.json").read_bytes()
     claims = findings.read_ledger(ledger) + prose.recorded_claims
-    files["content.json"] = json.dumps({**job.spec, **_words(prose), **_ledger(claims)}).encode()
+    content = job.spec | _words(prose) | _ledger(claims)
+    files["content.json"] = json.dumps(content, ensure_ascii=False).encode()
     with atomic(job.outputs[0]) as partial:
         partial.write_bytes(_compile(files))
 
@@ -87,11 +88,12 @@ def _ledger(rows: list[Row]) -> dict[str, Any]:
 
 
 def _compile(files: dict[str, bytes]) -> bytes:
-    """Compile main.typ with a fixed date and, if they suffice, Typst's own fonts, so that bytes repeat."""
-    texts = [
-        json.dumps(json.loads(files[name]), ensure_ascii=False) for name in files if name.endswith(".json")
-    ]
-    rare = _without_glyph(set("".join(texts)), own_fonts=True)
+    """Compile main.typ with a fixed date and, if they suffice, Typst's own fonts, so that bytes repeat.
+
+    The JSON files hold all the text, with no character escaped.
+    """
+    text = "".join(content.decode() for name, content in files.items() if name.endswith(".json"))
+    rare = _without_glyph(set(text), own_fonts=True)
     if lost := _without_glyph(rare, own_fonts=False):
         raise ValueError(f"no font on this machine has {' '.join(sorted(lost))}; install one, such as Noto")
     with TemporaryDirectory() as folder:
@@ -115,9 +117,9 @@ def _without_glyph(characters: set[str], own_fonts: bool) -> set[str]:
         return True
 
     doubtful = {one for one in characters if one.isprintable() and not one.isascii()}
-    return (
-        set() if not doubtful or is_set("".join(doubtful)) else {one for one in doubtful if not is_set(one)}
-    )
+    if not doubtful or is_set("".join(doubtful)):
+        return set()
+    return {one for one in doubtful if not is_set(one)}
 
 
 if __name__ == "__main__":
