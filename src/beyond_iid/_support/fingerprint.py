@@ -11,7 +11,6 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -138,7 +137,7 @@ def _outline_of(tree: ast.Module) -> _Outline:
                 imports += [(origin, alias.name.strip("*")) for alias in node.names]
             case ast.Name(id="CHANGES_NO_RESULT", ctx=ast.Store()):
                 counts = False
-    bare, whole = (" ".join(_tokens(counts and tree, docstrings)).encode() for docstrings in (False, True))
+    bare, whole = (_spelt(counts and tree, docstrings).rstrip().encode() for docstrings in (False, True))
     return _Outline(hashlib.sha256(bare).hexdigest(), hashlib.sha256(whole).hexdigest(), imports)
 
 
@@ -173,17 +172,17 @@ def _exports(package: str) -> dict[str, str]:
     return {each.name: f"{package}.{line.module or each.name}" for line in imports for each in line.names}
 
 
-def _tokens(node: object, docstrings: bool) -> Iterator[str]:
-    """Spell a tree out. Empty fields are left out, because each Python version adds some."""
+def _spelt(node: object, docstrings: bool) -> str:
+    """A tree as words that end in spaces. Empty fields are left out, as each Python version adds some."""
     if isinstance(node, list):
-        for item in node:
-            yield from _tokens(item, docstrings)
-    elif not isinstance(node, ast.AST):
-        yield repr(node)
-    elif docstrings or not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-        yield f"{type(node).__name__}("
-        for field, value in ast.iter_fields(node):
-            if value is not None and value != []:
-                yield f"{field}="
-                yield from _tokens(value, docstrings)
-        yield ")"
+        return "".join([_spelt(item, docstrings) for item in node])
+    if not isinstance(node, ast.AST):
+        return f"{node!r} "
+    if not docstrings and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+        return ""
+    fields = [
+        f"{field}= {_spelt(value, docstrings)}"
+        for field in node._fields
+        if (value := getattr(node, field, None)) is not None and value != []
+    ]
+    return f"{type(node).__name__}( {''.join(fields)}) "
