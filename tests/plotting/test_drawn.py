@@ -151,6 +151,13 @@ def test_a_very_large_mark_is_thinned_and_says_so():
     assert found.y.tolist() == list(range(0, 25_000, 3)) and set(found.text) == {"one in 3 of 25,000 values"}
 
 
+def test_a_label_that_is_kept_out_of_the_legend_still_names_its_mark():
+    figure, (axes,) = panels()
+    for label in "_a level", "_nolegend_", None:
+        axes.axhline(1, label=label)
+    assert list(drawn(figure).series) == ["a level", "", ""]
+
+
 @pytest.mark.parametrize("label", ["=1+1", "@SUM(A1)", "+A1", "-A1", "-1+1"])
 def test_a_label_stays_text_in_a_spreadsheet(label):
     figure, (axes,) = panels()

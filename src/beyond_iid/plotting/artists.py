@@ -1,5 +1,6 @@
 """The numbers in each of matplotlib's artists, read back from a finished panel."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ from matplotlib.transforms import AffineDeltaTransform
 
 # Arrays of one length. A data frame for each mark would take longer than the drawing.
 Columns = dict[str, Any]
+# The underscore that keeps a label out of legends, or the whole of a label that matplotlib made up.
+_UNSHOWN = re.compile(r"^_((child|container)\d+$|_?no_?legend_+$)?")
 
 
 @dataclass
@@ -97,7 +100,7 @@ def _marks(whole: Any, axes: Axes) -> list[Mark]:
     else:
         parts = [_read(whole, axes)]
     for part in parts:
-        part.label = part.label if str(whole.get_label()).startswith("_") else whole.get_label() or part.label
+        part.label = _UNSHOWN.sub("", whole.get_label() or "") or part.label
     if len(set(map(len, parts))) != 1:
         return parts
     for more in parts[1:]:

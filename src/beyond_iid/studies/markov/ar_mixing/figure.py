@@ -14,7 +14,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
     marks.curves(
         distance, rows.dimension * rows.memory, rows.distance, labels, first=0, markers=True, markevery=8
     )
-    distance.axhline(0.25, color=INK, linewidth=0.6)
+    distance.axhline(0.25, color=INK, linewidth=0.6, label="_distance 1/4")
     distance.set(title="Distance left to go", xlabel="dimension × memory, d·m", xscale="log")
     distance.set_ylabel("total variation from the stationary law")
     _draw_threshold(threshold, summary)

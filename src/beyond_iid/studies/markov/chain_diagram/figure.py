@@ -20,7 +20,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
         states, moves, path = rows_at(summary, "states", "moves", "path", chain=chain)
         _graph(top, states, moves, settings.leaving)
         top.set_title(f"{chain}\nτ = {number(states.mixing_time.iloc[0])}")
-        bottom.plot(path.state.to_numpy(), color=BLUE, linewidth=1, drawstyle="steps-post")
+        bottom.plot(path.state.to_numpy(), color=BLUE, linewidth=1, drawstyle="steps-post", label="path")
         bottom.set_yticks(range(len(states)), states.feature)
         bottom.set_ylim(len(states) - 0.6, -0.4)
     _autoregression(tops[-1], bottoms[-1], summary["plane"], settings.epsilon)
@@ -40,7 +40,7 @@ def _graph(axes: Axes, states: pd.DataFrame, moves: pd.DataFrame, leaving: float
     """States round a ring, clockwise from the top left. An arrow's width grows with its probability."""
     angles = np.pi * (1 - (0.25 if len(states) > 2 else 0) - 2 * np.arange(len(states)) / len(states))
     places = np.column_stack([np.cos(angles), np.sin(angles)]) * (1.12 if len(states) > 2 else 0.9)
-    discs = [Circle(place, RADIUS, facecolor="#DCECF6", edgecolor=BLUE) for place in places]
+    discs = [Circle(place, RADIUS, facecolor="#DCECF6", edgecolor=BLUE, label="state") for place in places]
     for (x, y), disc, state in zip(places, discs, states.itertuples(), strict=True):
         axes.add_patch(disc)
         axes.text(x, y, str(state.feature), ha="center", va="center")
@@ -50,7 +50,7 @@ def _graph(axes: Axes, states: pd.DataFrame, moves: pd.DataFrame, leaving: float
     widths = 0.4 + 1.2 * moves.probability / leaving
     for origin, target, width in zip(moves.origin, moves.target, widths, strict=True):
         ends = {"patchA": discs[origin], "patchB": discs[target], "connectionstyle": f"arc3,rad={-bend}"}
-        style = {"arrowstyle": "-|>", "mutation_scale": 7, "color": INK, "linewidth": width}
+        style = {"arrowstyle": "-|>", "mutation_scale": 7, "color": INK, "linewidth": width, "label": "move"}
         axes.add_artist(
             FancyArrowPatch(places[origin], places[target], shrinkA=1, shrinkB=1, **ends, **style)
         )
@@ -59,9 +59,9 @@ def _graph(axes: Axes, states: pd.DataFrame, moves: pd.DataFrame, leaving: float
 
 
 def _autoregression(top: Axes, bottom: Axes, path: pd.DataFrame, epsilon: float) -> None:
-    top.plot(path["first"], path["second"], color=BLUE, linewidth=0.7)
+    top.plot(path["first"], path["second"], color=BLUE, linewidth=0.7, label="path")
     top.set_aspect("equal", adjustable="datalim")
     top.set_title(f"AR chain\nε = {epsilon:g}")
     top.set_axis_off()
-    bottom.plot(path["first"], color=BLUE, linewidth=1)
+    bottom.plot(path["first"], color=BLUE, linewidth=1, label="path")
     bottom.set_ylabel("first entry")

@@ -41,8 +41,9 @@ def _by_samples(axes: Axes, summary: Parts, settings: Settings) -> None:
 
 
 def _by_spacing(axes: Axes, summary: Parts, settings: Settings) -> None:
-    marks.curve(axes, summary["sweep"].spacing, summary["sweep"].risk, DataDrop)
-    marks.points(axes, summary["simulated_sweep"].spacing, summary["simulated_sweep"], DataDrop)
+    exact, simulated = summary["sweep"], summary["simulated_sweep"]
+    marks.curve(axes, exact.spacing, exact.risk, DataDrop, label="_data drop")
+    marks.points(axes, simulated.spacing, simulated, DataDrop, label="_data drop")
     best, prescribed = rows_at(summary, "best", "prescribed", samples=settings.sweep_samples)
     label = f"best: K = {best.spacing.item()}"
     axes.plot(best.spacing, best.risk, "*", color=INK, markersize=9, zorder=4, label=label)

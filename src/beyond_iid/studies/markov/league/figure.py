@@ -27,7 +27,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
         rows = rows.sort_values("samples")
         marks.points(middle, rows.samples, rows, method, label=method.label, linestyle="-")
     for axes, title in (left, "Tuned SGD, finite chains"), (middle, "The AR chain"):
-        axes.axhline(1, color=INK, linewidth=0.6)
+        axes.axhline(1, color=INK, linewidth=0.6, label="_limit of least squares")
         axes.set(title=title, xlabel="samples T", xscale="log", yscale="log")
         axes.set_ylim(bottom=0.7)
         axes.xaxis.set_major_locator(LogLocator(numticks=4))
@@ -50,7 +50,8 @@ def _good_steps(axes: Axes, best: pd.DataFrame) -> None:
     rows = best.set_index("method").reindex(list(BUILDERS)).dropna(subset="lowest")
     colours = [look(method)["color"] for method in rows.index]
     # Widened, so that a range of one step shows.
-    axes.hlines(range(len(rows)), rows.lowest / 1.1, rows.highest * 1.1, color=colours, linewidth=5)
+    ends = rows.lowest / 1.1, rows.highest * 1.1
+    axes.hlines(range(len(rows)), *ends, color=colours, linewidth=5, label="good steps, widened by a tenth")
     axes.set(title="Good steps", xlabel="step α", xscale="log", ylim=(len(rows) - 0.4, -0.6))
     axes.set_yticks(range(len(rows)), rows.index)
     axes.xaxis.set_major_locator(LogLocator(base=100))

@@ -4,11 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beyond_iid.compare.picture import LOOKS
-from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
-from beyond_iid.markov.extensions import Extrapolated
-from beyond_iid.plotting import marks
-from beyond_iid.plotting.labels import heading, number, shared_legend
-from beyond_iid.plotting.style import GREY, INK, panels
+from beyond_iid.markov import SGD, DataDrop, Extrapolated, Parallel
+from beyond_iid.plotting import GREY, INK, heading, marks, number, panels, shared_legend
 from beyond_iid.results import Parts, rows_at
 from beyond_iid.studies.markov.own_chain.settings import TUNED, Settings
 

@@ -23,10 +23,13 @@ def draw(summary: Parts, settings: Settings) -> Figure:
     names = []
     for row, algorithm in enumerate(summary["reads"].algorithm.unique()):
         reads, rounds = rows_at(summary, "reads", "rounds", algorithm=algorithm)
-        _boxes(axes, row, reads, settings.samples, look(algorithm)["color"])
-        axes.vlines(rounds.end + 0.5, row - HALF, row + HALF, color=INK, linewidth=1.2)
+        _boxes(axes, row, reads, settings.samples, algorithm)
+        axes.vlines(
+            rounds.end + 0.5, row - HALF, row + HALF, color=INK, linewidth=1.2, label="end of a round"
+        )
         averaged = rounds.end[rounds.averaged] + 0.5
-        axes.plot(averaged, np.full(len(averaged), row - HALF - 0.13), "v", color=INK, markersize=4)
+        above = np.full(len(averaged), row - HALF - 0.13)
+        axes.plot(averaged, above, "v", color=INK, markersize=4, label="averaged")
         names.append(f"{algorithm}\n{rounds.sizes.iloc[0]}".strip())
     axes.set_yticks(range(len(names)), names)
     axes.set(
@@ -44,7 +47,8 @@ def draw(summary: Parts, settings: Settings) -> Figure:
     return figure
 
 
-def _boxes(axes: Axes, row: int, reads: pd.DataFrame, samples: int, colour: str) -> None:
+def _boxes(axes: Axes, row: int, reads: pd.DataFrame, samples: int, algorithm: str) -> None:
+    colour = look(algorithm)["color"]
     letters = reads.instance.map(ascii_lowercase.__getitem__) if reads.instance.any() else ""
     labels = (letters + reads["update"].astype(str)).groupby(reads["sample"]).agg(",".join)
     for sample in range(1, samples + 1):
@@ -52,6 +56,7 @@ def _boxes(axes: Axes, row: int, reads: pd.DataFrame, samples: int, colour: str)
         style: dict[str, Any] = {
             "facecolor": to_rgba(colour, 0.35 * used),
             "edgecolor": colour if used else GREY,
+            "label": algorithm if used else "unused",
         }
         axes.add_artist(Rectangle((sample - 0.43, row - HALF), 0.86, 2 * HALF, linewidth=0.6, **style))
         if used:

@@ -36,7 +36,7 @@ def _draw_counts(axes: Axes, summary: Parts) -> None:
         hollow = {"linestyle": "none", "marker": look(index)["marker"], "markerfacecolor": "white"}
         marks.curve(axes, rows.level, rows.circulant_count / unit, index, **hollow)
     for name, level, divisor in [("Lemma 24", 2, 40), ("Lemma 25", 9, 20)]:
-        axes.plot(level, 1 / (divisor * np.pi), "^", color=INK)
+        axes.plot(level, 1 / (divisor * np.pi), "^", color=INK, label=f"_{name}")
         axes.annotate(name, (level, 1 / (divisor * np.pi)), (6, -3), textcoords="offset points")
     axes.set(
         title="At the theorem's buffer, B = ε⁻⁷",
@@ -54,7 +54,7 @@ def _draw_spectrum(axes: Axes, summary: Parts, settings: Settings) -> None:
     rows = spectra[spectra.dimension == spectra.dimension.max()]
     marks.curve(axes, rows.position, rows.limit, 7, linestyle=":", label="the mean matrix")
     needed = np.ceil(settings.sampled_epsilon * settings.sampled_buffer / (40 * np.pi))
-    axes.plot(needed, 1, "^", color=INK)
+    axes.plot(needed, 1, "^", color=INK, label="_Lemma 23")
     axes.annotate("Lemma 23", (needed, 1), (-3, -13), textcoords="offset points")
     axes.set(
         title=f"One buffer, B = {settings.sampled_buffer}, ε = {settings.sampled_epsilon:g}",

@@ -18,9 +18,7 @@ def draw(summary: Parts, settings: Settings) -> Figure:
     figure, (risk, limit, bias, variance) = panels(2, 2, looks=LOOKS)
     least_squares = summary["walk"].least_squares.iloc[0]
     for method, rows in summary["exact"].groupby("method", sort=False):
-        style: dict[str, Any] = (
-            {"linestyle": "--"} if method == Parallel.label else {}
-        )  # its bias is data drop's
+        style: dict[str, Any] = {"linestyle": "--"} if method == Parallel.label else {}
         marks.curve(risk, rows.samples, rows.risk, str(method), **style)
         style |= {"marker": look(str(method))["marker"], "markevery": 0.2, "markersize": 4}
         marks.curve(bias, rows.samples, rows.bias, str(method), **style)

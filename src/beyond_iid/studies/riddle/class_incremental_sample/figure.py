@@ -1,7 +1,6 @@
 from matplotlib.figure import Figure
 
-from beyond_iid.plotting.labels import heading, shared_legend
-from beyond_iid.plotting.style import panels
+from beyond_iid.plotting import heading, panels, shared_legend
 from beyond_iid.results import Parts
 from beyond_iid.studies.riddle.class_incremental.exhibits import about_marks, accuracy_against_memory
 from beyond_iid.studies.riddle.class_incremental_sample.settings import Settings

@@ -57,6 +57,6 @@ def _against_cells(axes: Axes, own: pd.DataFrame, series: Series) -> None:
 def _levels(axes: Axes, scores: pd.DataFrame) -> None:
     for method, x, side in [("retrain", 0.01, "left"), ("update", 0.99, "right")]:
         level, colour = scores.set_index("method").original[method], look(SERIES[method])["color"]
-        axes.axhline(level, color=colour, linestyle=":", linewidth=1.1)
+        axes.axhline(level, color=colour, linestyle=":", linewidth=1.1, label=NAMES[method])
         style = {"color": colour, "fontsize": "small", "ha": side, "va": "bottom"}
         axes.text(x, level, NAMES[method], transform=axes.get_yaxis_transform(), **style)

@@ -21,7 +21,8 @@ def draw(summary: Parts, settings: Settings) -> Figure:
         line: dict[str, Any] = {"linewidth": 1.1, "linestyle": DASHES[str(model)]}
         _band(old, begun, "original", series, line)
         _band(new, begun, "update", series, line)
-        trade.plot(curve["update"], curve.original, color=look(series)["color"], label=recipe, **line)
+        label = f"Sketch, {recipe}" if model == "sketch" else recipe
+        trade.plot(curve["update"], curve.original, color=look(series)["color"], label=label, **line)
     for marker, point in zip("*o", summary["points"].itertuples(), strict=True):
         trade.plot(
             point.update, point.original, marker, color=INK, markerfacecolor="none", label=point.recipe
