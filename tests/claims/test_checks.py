@@ -233,7 +233,6 @@ def test_a_claim_with_no_points_is_inconclusive():
         ("It is so.", {"origin": "inferred"}, "inferred", Verdict.NOT_REPRODUCED),
         ("It is so.", {"origin": "ours"}, "ours", Verdict.MISSED),
         ("Ours: it is so.", {}, "ours", Verdict.MISSED),
-        ("Ours: it is so.", {"expect": Verdict.NOT_REPRODUCED}, "ours", Verdict.NOT_REPRODUCED),
     ],
 )
 def test_an_aim_of_ours_is_missed(statement, options, origin, verdict):

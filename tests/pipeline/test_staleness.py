@@ -119,8 +119,8 @@ def test_a_table_is_rebuilt_from_its_recorded_summary_with_no_data(project):
 @pytest.mark.parametrize("by_config", [False, True])
 def test_recorded_summaries_are_read_from_a_path_with_braces(project, tmp_path, by_config):
     moved = Checkout(shutil.copytree(project.folder, tmp_path / "my {x} paper"))
-    settings = ["real_streams", "--config", f"summaries={moved.folder / 'figures/summaries'}"] * by_config
-    printed = moved.snakemake("--directory", tmp_path / "out", "--dry-run", *settings)
+    shown = "figures/real_streams.csv", "--config", f"summaries={moved.folder / 'figures/summaries'}"
+    printed = moved.snakemake("--directory", tmp_path / "out", *(shown if by_config else ["--dry-run"]))
     assert "is missing, so" not in printed
     (link,) = (tmp_path / "out").glob(".snakemake/link-*")
     assert link.samefile(moved.folder / SUMMARY)

@@ -67,8 +67,9 @@ class Check:
     Examples
     --------
     >>> from beyond_iid.claims import Check, Evidence
-    >>> Check(2 <= 3, "risk: 2", "≤ 3", Evidence.EXACT).passed
-    True
+    >>> check = Check(2 <= 3, "risk: 2", "≤ 3", Evidence.EXACT)
+    >>> check.passed, check.unless(10 < 50, "the run is too short").powerless
+    (True, 'the run is too short')
     """
 
     passed: bool
@@ -89,24 +90,11 @@ class Check:
             True, at any point, if the check can show nothing at these settings.
         reason : str
             Why not, as a clause.
-
-        Examples
-        --------
-        >>> from beyond_iid.claims import Check, Evidence
-        >>> Check(True, "risk: 2", "≤ 3", Evidence.GRID).unless(10 < 50, "the run is too short").powerless
-        'the run is too short'
         """
         return replace(self, passed=False, powerless=reason) if np.any(condition) else self
 
     def without_slack(self) -> "Check":
-        """This check as a side condition, whose limit is no bound that the claim is about.
-
-        Examples
-        --------
-        >>> from beyond_iid.claims import at_most
-        >>> at_most("risk", 2, 3).slack, at_most("risk", 2, 3).without_slack().slack
-        (1.5, None)
-        """
+        """This check as a side condition, whose limit is no bound that the claim is about."""
         return replace(self, slack=None)
 
 

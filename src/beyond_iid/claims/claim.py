@@ -69,20 +69,12 @@ class Claim:
             The study's results.
         settings : object
             The study's settings.
-
-        Examples
-        --------
-        >>> from beyond_iid.claims import Claim, Verdict, at_most
-        >>> small = Claim("small", "Lemma 1", "x ≤ 1.", Verdict.HOLDS, lambda x: at_most("x", x, 1))
-        >>> print(small.evaluate(2.0, None).verdict)
-        refuted
         """
         outcome = self._outcome(summary, settings)
         if outcome is None:
             return None
         finding = judge(outcome)
-        # A claim that itself expects "not reproduced" keeps that word, whoever made it.
-        if self.origin == "ours" and finding.verdict == Verdict.NOT_REPRODUCED != self.expected:
+        if self.origin == "ours" and finding.verdict == Verdict.NOT_REPRODUCED:
             finding = replace(finding, verdict=Verdict.MISSED)
         own = self.note if finding.verdict == self.expected else ""
         notes = [f"{own} {finding.note}".strip() or _UNEXPLAINED.get(finding.verdict, "")]

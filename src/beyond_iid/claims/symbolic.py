@@ -4,7 +4,7 @@ A statement is called false only with a point at which it fails. One that is nei
 raises `Inconclusive`.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import Any
@@ -87,8 +87,10 @@ def as_built(formula: Any, build: Callable[..., ArrayLike], at: Mapping[sympy.Sy
     A proof that starts from the result is then about the problem that the library builds, and turns
     inconclusive if a bug changes that problem.
     """
+    if not all(len(values) for values in at.values()):
+        raise ValueError("each symbol needs at least one value")
     entries = _entries(formula)
-    for values in _combinations(at):
+    for values in product(*at.values()):
         point = {symbol: sympy.sympify(value) for symbol, value in zip(at, values, strict=True)}
         stated = np.array([float(entry.xreplace(point)) for entry in entries])
         built = np.asarray(build(*values), dtype=float).ravel()
@@ -97,12 +99,6 @@ def as_built(formula: Any, build: Callable[..., ArrayLike], at: Mapping[sympy.Sy
             where = ", ".join(f"{symbol} = {value}" for symbol, value in zip(at, values, strict=True))
             raise Inconclusive(f"the library does not build what the proof starts from, at {where}")
     return formula
-
-
-def _combinations(at: Mapping[sympy.Symbol, Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
-    if not all(len(values) for values in at.values()):
-        raise ValueError("each symbol needs at least one value")
-    return product(*at.values())
 
 
 def _entries(side: Any) -> list[Any]:

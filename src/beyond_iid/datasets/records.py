@@ -56,8 +56,8 @@ class Split:
     >>> import numpy as np
     >>> from beyond_iid.datasets import Split
     >>> split = Split(np.eye(3), np.array([0, 1, 1]))
-    >>> len(split)
-    3
+    >>> len(split), len(split.take(split.labels == 1))
+    (3, 2)
     """
 
     features: np.ndarray
@@ -73,14 +73,6 @@ class Split:
         ----------
         rows : slice or array
             Indices, or a mask.
-
-        Examples
-        --------
-        >>> import numpy as np
-        >>> from beyond_iid.datasets import Split
-        >>> split = Split(np.eye(3), np.array([0, 1, 1]))
-        >>> split.take(split.labels == 1).features.shape
-        (2, 3)
         """
         return Split(self.features[rows], self.labels[rows])
 

@@ -12,9 +12,8 @@ from beyond_iid._support import extras
 from beyond_iid.datasets import Split, stand_ins
 from beyond_iid.datasets.embeddings import shards
 from beyond_iid.datasets.embeddings.backbones import load_encoder
-from beyond_iid.datasets.embeddings.features import embedded
+from beyond_iid.datasets.embeddings.features import balanced_subset, embedded
 from beyond_iid.datasets.embeddings.shards import SHARD_SIZE, CachedBackbone
-from beyond_iid.datasets.embeddings.subsets import balanced_subset
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

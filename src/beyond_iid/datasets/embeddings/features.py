@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from beyond_iid.datasets.embeddings.shards import CachedBackbone
-from beyond_iid.datasets.embeddings.subsets import balanced_subset
 from beyond_iid.datasets.news import news20
 from beyond_iid.datasets.photographs import cifar10, tiny_imagenet
 from beyond_iid.datasets.records import Dataset, Split
@@ -53,3 +54,17 @@ def fetch_backbone(
         data = READERS[name](data_folder)
         model.load_for(balanced_subset(data.train, train_per_class).features)
         model.load_for(balanced_subset(data.test, test_per_class).features)
+
+
+def balanced_subset(split: Split, per_class: int | None) -> Split:
+    """Up to `per_class` random examples of each class, or all of them, with the classes taking turns.
+
+    Subsets nest: a larger one begins with the smaller one, and so reuses its shards.
+    The shuffle has a seed of its own, so that another seed in the config embeds nothing again.
+    """
+    turn = np.empty(len(split), dtype=np.int64)
+    for label in np.unique(split.labels):
+        rows = np.flatnonzero(split.labels == label)
+        turn[rows] = np.random.default_rng(label).permutation(len(rows))
+    order = np.lexsort((split.labels, turn))
+    return split.take(order if per_class is None else order[turn[order] < per_class])

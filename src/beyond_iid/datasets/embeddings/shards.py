@@ -114,9 +114,7 @@ class CachedBackbone:
     def _naming_the_backbone(self) -> Iterator[None]:
         try:
             yield
-        except (
-            Exception
-        ) as error:  # the hub, the weight formats and the tokenizers each have their own errors
+        except Exception as error:  # the hub, weight formats and tokenizers each have their own errors
             cause = str(error).strip().partition("\n")[0]
             raise ValueError(
                 f"cannot load the backbone {self._backbone}: {cause.rstrip('.')}. Name a model on "

@@ -19,10 +19,10 @@ from beyond_iid.markov.finite.chains import axes_chain, signed_axes_chain, two_p
 from beyond_iid.markov.search import blown_up, lowest
 from beyond_iid.markov.theory.asymptotics import least_squares_limit
 from beyond_iid.results import Parts
+from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.markov.league import entries
 from beyond_iid.studies.markov.league.entries import BUILDERS, CHAINS, DECAYING, FINITE, SIZED
 from beyond_iid.studies.markov.league.settings import Settings
-from beyond_iid.studies.tasks import Batch, Rows, Task
 
 BUFFERED = Replay.label, ReverseReplay.label  # they have no exact risk on any chain
 CHOICE = ["chain", "method", "samples", "size", "step", "edge", "wide_size", "lowest", "highest"]

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
-from beyond_iid.markov.exact.risk import exact_risk
-from beyond_iid.markov.extensions import Extrapolated, Method
+from beyond_iid.markov import SGD, DataDrop, Extrapolated, Parallel, exact_risk
+from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.finite.transitions import mixing_time
 from beyond_iid.markov.tuning import affordable, best_spacing, risk_function, tune
+from beyond_iid.studies import Batch
 from beyond_iid.studies.markov.overlay import log_counts
 from beyond_iid.studies.markov.own_chain.settings import TUNED, Settings
-from beyond_iid.studies.tasks import Batch
 
 MIXING_TIMES_APART = 5
 SWEEP_POINTS, SIMULATED_SPACINGS = 30, 5
@@ -31,7 +30,7 @@ class Choice(NamedTuple):
     tuned_for: float = np.nan
 
 
-class Sweep(NamedTuple):
+class SpacingSweep(NamedTuple):
     """Data drop's risk after `samples` at each spacing. `simulated` are those to be run afresh."""
 
     samples: int
@@ -75,14 +74,14 @@ class Chooser:
         return min(self._settings.samples, most)
 
     @cached_property
-    def sweep(self) -> Sweep:
+    def sweep(self) -> SpacingSweep:
         if affordable(self.problem, SGD(self._step), self._settings.samples, SEARCH_CALLS):
             with suppress(ValueError):  # the chain is too slow for the exact engine's accuracy
                 return self._exact_sweep()
         samples = self._short
         risks = self._risks(samples, log_counts(1, samples, SWEEP_POINTS), TRIALS)
         best = min(risks, key=risks.__getitem__)
-        return Sweep(
+        return SpacingSweep(
             samples, risks, best, sorted({best, *list(risks)[:: SWEEP_POINTS // SIMULATED_SPACINGS]}), False
         )
 
@@ -93,7 +92,7 @@ class Chooser:
         most = min(MIXING_TIMES_APART * mixing, self._short // 10)
         return next((count for count in range(most, 0, -1) if math.gcd(count, period) == 1), 1)
 
-    def _exact_sweep(self) -> Sweep:
+    def _exact_sweep(self) -> SpacingSweep:
         samples = self._settings.samples
         best, least = (
             best_spacing(self.problem, self._step, samples, self.start)[0],
@@ -103,7 +102,7 @@ class Chooser:
         if not self.problem.is_regression and samples > self._short:
             simulated = []
         risks = self._risks(samples, log_counts(1, samples, SWEEP_POINTS, [*simulated, best]), None)
-        return Sweep(samples, risks, best, simulated, True)
+        return SpacingSweep(samples, risks, best, simulated, True)
 
     def _risks(self, samples: int, spacings: list[int], trials: int | None) -> dict[int, float]:
         risk = risk_function(self.problem, samples, self.start, trials, self._seed)

@@ -3,17 +3,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
+from beyond_iid.markov import SGD, DataDrop, Extrapolated, Parallel, simulate_risk
 from beyond_iid.markov.exact.limits import squared_scale
-from beyond_iid.markov.extensions import Extrapolated, Method
-from beyond_iid.markov.simulation import simulate_risk
+from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.theory.asymptotics import least_squares_limit
 from beyond_iid.markov.tuning import prescribed_spacing
 from beyond_iid.results import Parts
+from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.markov.overlay import log_counts, overlay
 from beyond_iid.studies.markov.own_chain.choices import Chooser, chooser
 from beyond_iid.studies.markov.own_chain.settings import TUNED, Settings
-from beyond_iid.studies.tasks import Batch, Rows, Task
 
 METHODS = (SGD.label, DataDrop.label, Parallel.label, TUNED, Extrapolated.label)
 CURVE_POINTS, SIMULATED_POINTS = 18, 4

@@ -11,8 +11,8 @@ from beyond_iid.markov.finite.problem import (
 )
 from beyond_iid.markov.finite.rewards import RewardProcess, by_state_or_move
 from beyond_iid.markov.finite.transitions import stochastic_matrix
+from beyond_iid.studies import Count, Maybe, NonNegative, Positive, Replicates, StudySettings
 from beyond_iid.studies.markov.own_chain.arrays import ByStateOrMove, Chain, Matrix, Vector
-from beyond_iid.studies.settings import Count, Maybe, NonNegative, Positive, Replicates, StudySettings
 
 TUNED = "Tuned SGD"
 SIZES = (1e-50, 1e50)  # beyond them, the fourth powers in a risk leave the range of float64

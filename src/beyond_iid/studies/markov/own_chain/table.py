@@ -3,9 +3,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
-from beyond_iid.markov.extensions import Extrapolated
-from beyond_iid.plotting.table import Table
+from beyond_iid.markov import SGD, DataDrop, Extrapolated, Parallel
+from beyond_iid.plotting import Table
 from beyond_iid.results import Parts, rows_at
 from beyond_iid.studies.markov.own_chain.settings import TUNED, Settings
 
@@ -25,9 +24,7 @@ def tabulate(summary: Parts, settings: Settings) -> Table:
         "Extrapolated SGD, best step": _row(summary, Extrapolated.label),
     }
     data = pd.DataFrame([{"method": method} | row for method, row in rows.items()])
-    data["spacing"] = [
-        "" if np.isnan(k) else f"{k:.0f}" for k in data.spacing
-    ]  # as text, to keep every digit
+    data["spacing"] = ["" if np.isnan(k) else f"{k:.0f}" for k in data.spacing]  # text keeps every digit
     shown = data[list(HEADINGS)].rename(columns=HEADINGS)
     if (data.risk.isna() & data.simulated_risk.notna()).any():
         shown["Simulated"] = [_simulated(row) for row in data.itertuples()]

@@ -10,10 +10,10 @@ import pandas as pd
 from beyond_iid.compare.profile import profile
 from beyond_iid.compare.recording import Recording
 from beyond_iid.compare.sweep import entries_for, risks, summarised
-from beyond_iid.datasets.records import Series
-from beyond_iid.datasets.series import beijing_pm25, bike_sharing, etth1
+from beyond_iid.datasets import Series, beijing_pm25, bike_sharing, etth1
 from beyond_iid.markov.search import lowest
 from beyond_iid.results import Parts
+from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.markov.real_streams.settings import (
     ALL_ROWS,
     COLUMNS,
@@ -22,7 +22,6 @@ from beyond_iid.studies.markov.real_streams.settings import (
     LAGS_ALONE,
     Settings,
 )
-from beyond_iid.studies.tasks import Batch, Rows, Task
 
 _READERS = {reader.__name__: reader for reader in (etth1, bike_sharing, beijing_pm25)}
 _CASE = ["series", "inputs", "split"]

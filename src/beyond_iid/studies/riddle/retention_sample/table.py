@@ -1,6 +1,6 @@
 import pandas as pd
 
-from beyond_iid.plotting.table import Table
+from beyond_iid.plotting import Table
 from beyond_iid.results import Parts
 from beyond_iid.studies.riddle.retention_sample.record import COMMAND, with_times
 from beyond_iid.studies.riddle.retention_sample.settings import Settings

@@ -19,10 +19,10 @@ def close_to(scores: pd.DataFrame, method: str, other: str, points: float = CLOS
     return reproduces(all_of(*checks))
 
 
-def ahead(scores: pd.DataFrame, method: str, other: str, points: float = FAR) -> Finding | None:
-    """`method` is at least `points` above `other` on the original data."""
+def ahead(scores: pd.DataFrame, method: str, other: str) -> Finding | None:
+    """`method` is at least `FAR` points above `other` on the original data."""
     lead = _lead(scores, method, other, "original")
-    return None if lead.empty else reproduces(at_least("lead in points", lead, points, evidence=SIMULATED))
+    return None if lead.empty else reproduces(at_least("lead in points", lead, FAR, evidence=SIMULATED))
 
 
 def _lead(scores: pd.DataFrame, method: str, other: str, data: str) -> pd.Series:
