@@ -241,7 +241,7 @@ retention_sample:
   sizes: {rows: 500, cells: [65536], components: [50], caution: [0.7, 0.3, 0.5, 0.85, 1], update_scale: [1], rule: [auto]}
   methods:
     network: {hidden: [128], rate: 1e-3, update_rate: [1e-3, 1e-5, 1e-4, 1e-2], epochs: 40, patience: 2, batch: 128}
-    replay: {buffer: 200, share: [0.2], update_rate: [1e-3, 1e-5, 1e-4, 1e-2]}
+    replay: {buffer: 200, share: [0.2], update_rate: [1e-3, 1e-5, 1e-4, 1e-2, 0.1]}
     neighbours: [3, 1, 9]
     ridge: {features: 1000, gamma: [1, 0.25, 0.5, 2], penalty: [0.1, 0.001, 0.01, 1]}
     appendix: {cells: 32, step: [1, 0.01, 0.1, 10, 100], epochs: [5], update_scale: [1, 0.3, 0.14, 0.1, 0.07, 0.05, 0.035, 0.025, 0.018, 0.01]}

@@ -1,7 +1,9 @@
 """What every method that learns in phases takes and offers, and how its memory is counted."""
 
+import copy
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -35,6 +37,22 @@ class PhasedLearner(Protocol):
     @property
     def nbytes(self) -> int:
         """All that must be kept to predict, and to take the next update."""
+
+
+class SharesFirstFit:
+    """A learner that takes its first fit from `first_fits`, if it is given one and another left it there.
+
+    Settings that act only in an update are then tried without fitting again, so its times mean nothing.
+    """
+
+    first_fits: dict[Hashable, Any] | None = None
+
+    def _shared(self, fit: Callable[[], Any], *deciding: Hashable) -> Any:
+        if self.first_fits is None:
+            return fit()
+        if deciding not in self.first_fits:
+            self.first_fits[deciding] = fit()
+        return copy.deepcopy(self.first_fits[deciding])
 
 
 def stored_bytes(*arrays: np.ndarray) -> int:

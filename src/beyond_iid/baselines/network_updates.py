@@ -10,11 +10,12 @@ from itertools import chain, count, islice
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import config_context
 from sklearn.neural_network import MLPClassifier
 
 from beyond_iid.baselines.adam import Adam
 from beyond_iid.baselines.early_stopping import stop_early
-from beyond_iid.baselines.learner import Examples, accuracy, cross_entropy, stored_bytes
+from beyond_iid.baselines.learner import Examples, SharesFirstFit, accuracy, cross_entropy, stored_bytes
 
 _PROGRESS = 1e-4  # a smaller fall in validation loss does not put off the stop
 _GROWTH = 1.2  # the ratio between the lengths at which a short update may stop
@@ -22,7 +23,7 @@ _STEPS_AT_ONCE = 32
 
 
 @dataclass(eq=False)
-class NetworkUpdate:
+class NetworkUpdate(SharesFirstFit):
     """Goes on training with the new examples alone, at `update_rate`.
 
     With `stop="new"`, an update ends at the epoch with the least loss on its own validation examples. With
@@ -67,27 +68,31 @@ class NetworkUpdate:
 
     def train(self, train: Examples, rate: float, lengths: Iterable[int]) -> Iterator[tuple[float, Any]]:
         """Train in place, with a new optimiser. At each of `lengths` steps, yield the epochs and network."""
-        network, done = self.network, 0
+        network, done, X = self.network, 0, self._scaled(train.X)
         network._optimizer = Adam(rate)
         order = chain.from_iterable(self.rng.permutation(len(train)) for _ in count())
         for length in lengths:
             while done < length:
                 steps, seen = min(length - done, _STEPS_AT_ONCE), getattr(network, "t_", 0)
-                some = train[np.fromiter(islice(order, steps * self.batch), np.intp)]
-                if network.partial_fit(self._scaled(some.X), some.y, classes=self.classes).t_ == seen:
+                some = np.fromiter(islice(order, steps * self.batch), np.intp)
+                if network.partial_fit(X[some], train.y[some], classes=self.classes).t_ == seen:
                     raise KeyboardInterrupt  # scikit-learn takes Ctrl-C to end the call early, and goes on
                 done += steps
             yield length / math.ceil(len(train) / self.batch), network
 
     def _fit(self, train: Examples, validation: Examples) -> None:
         """Train from scratch, which also fixes the scale of the input."""
-        self.centre = train.X.mean(axis=0, dtype=float).astype(self.precision)
-        self.spread = float(np.square(train.X - self.centre).mean(dtype=float)) ** 0.5 or 1.0
-        seed = self.rng.integers(2**31)
-        self.network = MLPClassifier(
-            self.hidden, alpha=0.0, batch_size=self.batch, shuffle=False, random_state=seed
-        )
-        self._until_least_loss(train, validation, self.rate)
+
+        def fit() -> tuple[Any, ...]:
+            self.centre = train.X.mean(axis=0, dtype=float).astype(self.precision)
+            self.spread = float(np.square(train.X - self.centre).mean(dtype=float)) ** 0.5 or 1.0
+            plain = {"alpha": 0.0, "batch_size": self.batch, "shuffle": False}
+            self.network = MLPClassifier(self.hidden, random_state=self.rng.integers(2**31), **plain)
+            self._until_least_loss(train, validation, self.rate)
+            return self.centre, self.spread, self.network, self.rng, self.cut_short
+
+        settings = self.seed, *self.hidden, self.rate, self.epochs, self.patience, self.batch, self.precision
+        self.centre, self.spread, self.network, self.rng, self.cut_short = self._shared(fit, train, settings)
 
     def _until_least_loss(self, train: Examples, validation: Examples, rate: float) -> None:
         epoch, X = math.ceil(len(train) / self.batch), self._scaled(validation.X)
@@ -102,11 +107,13 @@ class NetworkUpdate:
         self._keep_best(training, lambda network: min(accuracy(network.predict(X), y) for X, y in parts))
 
     def _keep_best(self, training: Iterator[tuple[float, Any]], merit: Callable[[Any], float]) -> None:
-        stop = stop_early(training, merit, self.patience, _PROGRESS)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            stop = stop_early(training, merit, self.patience, _PROGRESS)
         self.network, self.cut_short = stop.model, self.cut_short or stop.cut_short
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
-        return (X.astype(self.precision) - self.centre) / self.spread
+        centred = np.subtract(X, self.centre, dtype=self.precision)
+        return np.divide(centred, self.spread, out=centred)
 
 
 class NetworkRetrain(NetworkUpdate):

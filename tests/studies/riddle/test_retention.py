@@ -3,6 +3,7 @@
 import copy
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -10,6 +11,7 @@ from checkout import ROOT
 from snakemake.utils import update_config
 
 from beyond_iid.claims import Verdict, claims_of
+from beyond_iid.studies import Batch
 from beyond_iid.studies.riddle.retention import claims
 from beyond_iid.studies.riddle.retention.settings import Settings
 from beyond_iid.studies.riddle.retention_sample import compute, record, table, timings
@@ -130,9 +132,21 @@ def test_a_damaged_record_says_how_to_write_it(tmp_path, text):
         record.with_times(pd.DataFrame({"method": ["m"], "chosen": ["c"]}), SAMPLE, tmp_path / "times.csv")
 
 
-def test_the_timing_command_records_what_the_study_chooses(tmp_path):
+def tiny_sample():
     block = copy.deepcopy(CONFIG["retention_sample"])
     update_config(block, yaml.safe_load((FOLDER / "tiny.yaml").read_bytes())["retention_sample"])
+    return block
+
+
+@pytest.mark.parametrize("method", ["networks", "appendix", "sketch"])
+def test_sharing_first_fits_changes_no_score(method):
+    small, batch = SampleSettings.model_validate(tiny_sample()), Batch(np.random.SeedSequence(0), range(2))
+    shared, alone = (compute.scores(small, batch, method, timed) for timed in (False, True))
+    pd.testing.assert_frame_equal(shared, alone[shared.columns], check_exact=True)
+
+
+def test_the_timing_command_records_what_the_study_chooses(tmp_path):
+    block = tiny_sample()
     small = SampleSettings.model_validate(block)
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG | {"retention_sample": block}))
     timings.main(["--configfile", str(tmp_path / "config.yaml"), "--output", str(tmp_path / "times.csv")])

@@ -15,14 +15,38 @@ from beyond_iid.studies.riddle.updating.phases import Phase, Retention, hold_out
 
 # In single precision the order in which a processor adds changes what a network learns.
 PRECISION = "float64"
+_NETWORKS = "short", "retrain", "replay"  # as in Table 5, they update the same first networks
 
 
 def tasks(settings: Settings) -> Iterator[Task]:
-    for method in offered(settings):
+    for method in dict.fromkeys(map(_group, offered(settings))):
         yield Task(scores, method=method, replicates=settings.replicates)
-    for rule in ("plain", "auto"):
-        for cells in sorted(settings.plotted_cells):
-            yield Task(growth, rule=rule, cells=cells, replicates=settings.replicates)
+    for cells in sorted(settings.plotted_cells):
+        yield Task(growth, cells=cells, replicates=settings.replicates)
+
+
+def scores(settings: Settings, batch: Batch, method: str, timed: bool = False) -> pd.DataFrame:
+    """The runs of one method, or of all the networks. See `timings` for their times."""
+    benchmark = _benchmark(settings, batch, None if timed else {})
+    own = {name: grid for name, grid in offered(settings).items() if _group(name) == method}
+    runs = compare(benchmark, own, batch.replicates)
+    return runs if timed else _untimed(runs)
+
+
+def growth(settings: Settings, batch: Batch, cells: int) -> Rows:
+    """Our SGD sketch at one R. The plain rule ignores the counters, and nothing else differs."""
+    sizes, benchmark = settings.sizes, _benchmark(settings, batch, {})
+    grid: Grid = {"rows": [sizes.rows], "cells": [cells], "components": sizes.components[:1]}
+    runs = [
+        compare(benchmark, {"sketch": {**grid, "rule": [rule]}}, batch.replicates).assign(rule=rule)
+        for rule in ("plain", "auto")
+    ]
+    return _untimed(pd.concat(runs))
+
+
+def aggregate(parts: Parts, settings: Settings) -> Parts:
+    compared = summarise(parts["scores"].assign(row="mnist", scenario="main"), ["row", "scenario", "method"])
+    return compared | {"growth": summarise(parts["growth"], ["rule", "cells"])["scores"]}
 
 
 def offered(settings: Settings) -> dict[str, Grid]:
@@ -31,29 +55,16 @@ def offered(settings: Settings) -> dict[str, Grid]:
     return {method: grid for method, grid in every.items() if method != "pairs"}
 
 
-def scores(settings: Settings, batch: Batch, method: str) -> Rows:
-    return _untimed(timed_runs(settings, batch, {method: offered(settings)[method]}))
+def _group(method: str) -> str:
+    return "networks" if method in _NETWORKS else method
 
 
-def growth(settings: Settings, batch: Batch, rule: str, cells: int) -> Rows:
-    """Our SGD sketch at one R. The plain rule ignores the counters, and nothing else differs."""
-    sizes = settings.sizes
-    grid: Grid = {"rows": [sizes.rows], "cells": [cells], "components": sizes.components[:1], "rule": [rule]}
-    return _untimed(timed_runs(settings, batch, {"sketch": grid}))
-
-
-def timed_runs(settings: Settings, batch: Batch, methods: dict[str, Grid]) -> pd.DataFrame:
-    benchmark = Retention(_phases(settings.test_every, settings.validate_every), batch.random_state)
-    return compare(benchmark, methods, batch.replicates)
-
-
-def aggregate(parts: Parts, settings: Settings) -> Parts:
-    compared = summarise(parts["scores"].assign(row="mnist", scenario="main"), ["row", "scenario", "method"])
-    return compared | {"growth": summarise(parts["growth"], ["rule", "cells"])["scores"]}
+def _benchmark(settings: Settings, batch: Batch, first_fits: dict | None) -> Retention:
+    return Retention(_phases(settings.test_every, settings.validate_every), batch.random_state, first_fits)
 
 
 def _untimed(runs: pd.DataFrame) -> pd.DataFrame:
-    """Times are left out, so that every run gives the same bytes. See `timings`."""
+    """Times are left out, so that every run gives the same bytes."""
     return runs.loc[:, ~runs.columns.str.endswith("seconds")]
 
 

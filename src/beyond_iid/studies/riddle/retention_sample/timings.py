@@ -25,7 +25,7 @@ def measure(settings: Settings, seed: int) -> pd.DataFrame:
         if method := task.point.get("method"):
             (batch,) = task.batches(STUDY, seed, scale=1, data_folder=None)
             with threadpool_limits(1):
-                runs.append(compute.timed_runs(settings, batch, {method: compute.offered(settings)[method]}))
+                runs.append(compute.scores(settings, batch, method, timed=True))
     times = record.keyed(summarise(pd.concat(runs), ["method"])["scores"], settings)
     return times.assign(format=record.FORMAT, processor=processor_name())[record.COLUMNS]
 

@@ -12,11 +12,12 @@ the old ones, so the untuned methods are scored too.
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from beyond_iid.baselines.learner import Examples, PhasedLearner, accuracy
+from beyond_iid.baselines.learner import Examples, PhasedLearner, SharesFirstFit, accuracy
 from beyond_iid.studies.riddle.protocol import Build, Choice, Row, Trained
 
 Definition = Sequence[Mapping[str, Sequence[Hashable]]]  # for each phase, the kinds that join each class
@@ -64,6 +65,7 @@ class Retention:
 
     phases: Sequence[Phase]
     seed: Callable[[int], int]
+    first_fits: dict[Hashable, Any] | None = None  # for learners to share, where no time is recorded
 
     def train(self, build: Build, choice: Choice, replicate: int) -> Trained:
         """The update's time ends with one prediction, for which some methods must first solve."""
@@ -71,6 +73,8 @@ class Retention:
         learner = build(
             1 + max(int(phase.train.y.max()) for phase in self.phases), self.seed(replicate), **choice
         )
+        if isinstance(learner, SharesFirstFit):
+            learner.first_fits = self.first_fits
         started = time.process_time()
         learner.learn(first.train, first.validation)
         fitted = time.process_time()

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.baselines.learner import Examples, accuracy
+from beyond_iid.baselines.learner import Examples, SharesFirstFit, accuracy
 from beyond_iid.sketch import SimHash, SketchClassifier
 
 
 @dataclass
-class SketchLearner:
+class SketchLearner(SharesFirstFit):
     """A `SketchClassifier`, whose updates take the step of the first fit times `update_scale`.
 
     That trades old accuracy against new. Given `scales`, an update instead bisects them for the best of the
@@ -25,7 +25,10 @@ class SketchLearner:
 
     def learn(self, train: Examples, validation: Examples) -> None:
         if not hasattr(self.model, "classes_"):
-            self.model.update(train.X, train.y)
+            first = self.model.get_params(deep=False)
+            later = {name: first.pop(name) for name in ("caution", "update_rule")}
+            fitted = self._shared(lambda: self.model.update(train.X, train.y), train, repr(first))
+            self.model = fitted.set_params(**later)
             self._step, self._validated = self.model.step_, validation
         elif self.scales:
             self.model = self._balanced(train, validation)
