@@ -144,6 +144,17 @@ def test_ridge_on_a_large_batch_is_the_direct_solution(monkeypatch):
     np.testing.assert_allclose(predictions(), direct, atol=0.01)
 
 
+def test_ridge_at_a_given_penalty_converges_or_says_so(monkeypatch):
+    model = SketchRegressor(30, 16, "simhash", penalty=0.3)
+    direct = model.fit(X[:200], DIGIT[:200]).predict(X[400:500])
+    monkeypatch.setattr("beyond_iid.sketch.ridge._MOST_DIRECT", 10)
+    monkeypatch.setattr("beyond_iid.sketch.ridge._EARLY_STOP", 2)
+    np.testing.assert_allclose(model.fit(X[:200], DIGIT[:200]).predict(X[400:500]), direct, atol=0.01)
+    monkeypatch.setattr("beyond_iid.sketch.ridge._MOST_PASSES", 2)
+    with pytest.warns(UserWarning, match="has not converged in 2 passes"):
+        model.fit(X[:200], DIGIT[:200])
+
+
 def test_a_setting_of_sgd_after_a_local_fit_is_reported():
     model = taught(SketchClassifier(10), DIGIT, DIGIT < 5).set_params(caution=0)
     with pytest.warns(UserWarning, match="caution=0 has no effect.*half_life"):

@@ -404,6 +404,17 @@ def absolute(_: Any, vector: Any) -> Any:
 
 
 @_intrinsic
+def minimum(_: Any, vector: Any, other: Any) -> Any:
+    """The lesser in each lane. `other` is a vector or a number."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bound = _convert(context, builder, args[1], other, vector)
+        return builder.select(builder.fcmp_ordered("<", args[0], bound), args[0], bound)
+
+    return vector(vector, other), lower
+
+
+@_intrinsic
 def nonzero_lanes(_: Any, vector: Any) -> Any:
     """An integer with a bit set for each lane of an integer vector that is not zero."""
 

@@ -23,56 +23,47 @@ import numpy as np
 
 from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import Vectors, lanes, zero
-from beyond_iid.sketch.features import MOST_FEATURES, lanes_of
+from beyond_iid.native.vectors import Vectors, minimum, sqrt, zero
+from beyond_iid.sketch.features import MOST_FEATURES
 
 BITS = 20
 PLACE_BITS = 31  # an entry is a key, followed by so many bits for an example's place
 PLACE = 2**PLACE_BITS - 1
-_PRIOR, _FADED_PRIOR, _SHARPNESS, _EXTRA = 0.4, 2.0, 0.2, 10.0
-_CROWDING, _STRANGENESS = 1.3, 2.5
-_NARROW = 16  # lanes that are enough where a cell has few classes and queries
+MOST_SEGMENTS = 6
+_PRIOR, _FADED_PRIOR, _SHARPNESS, _EXTRA, _CROWDING = 0.4, 2.0, 0.2, 10.0, 1.3
+_LANES, _HELD = 16, 32
 _NO_WEIGHT = 1e-30
 _ROUNDING = 1e-8  # of a cell's sums, relative to their size
 
 
 class Workspace(NamedTuple):
-    """Where one cell is worked on."""
+    """Where one cell is worked on. Features run on through a row's vectors, so `row[0, j]` is the j-th."""
 
-    scatter: Any  # Σ w·xxᵀ, and then the Cholesky factor of W + penalty·I
+    scatter: Any  # the upper triangle of Σ w·xxᵀ, and then of the Cholesky factor of W + penalty·I
     sums: Any  # Σ w·x of each class, and then its mean
-    tile: Any  # up to 64 examples
-    wide: Any  # a vector for each feature, and then for the distance to each class; a lane for each query
-    narrow: Any  # the same with fewer lanes
-    scatter_array: np.ndarray  # the same numbers, for plain loops
-    tile_array: np.ndarray
-    weights: np.ndarray  # of the tile's examples
-    labels: np.ndarray
-    tallies: np.ndarray  # each class's examples and weight; in a vote its log prior replaces the first
-    present: np.ndarray  # the cell's classes, in order
-    seen: np.ndarray  # whether each class is among them
-    odds: np.ndarray
+    held: Any  # listed examples that are not yet in `scatter`, each followed by its weight times itself
+    tile: Any  # a vector for each feature, and then for each class; a lane for each query
+    tallies: Any  # each class's examples, its weight, and 1 if it is in the cell
+    present: Any  # the cell's classes, in order
+    cursors: Any  # how far each segment's keys and entries have been searched
 
 
 def workspace(classes: int) -> Workspace:
-    """This thread's own."""
-    return _workspace(classes, threading.get_ident())
+    """This thread's own, ready for keys in rising order."""
+    work = _workspace(classes, threading.get_ident())
+    work.cursors.array.fill(0)
+    return work
 
 
 @lru_cache(16)
 def _workspace(classes: int, _thread: int) -> Workspace:
-    scatter, sums, tile, wide = map(
-        lanes_of, (MOST_FEATURES, classes, MOST_FEATURES, MOST_FEATURES + classes)
+    return Workspace(
+        *(Vectors(n, MOST_FEATURES // _LANES, lanes=_LANES) for n in (MOST_FEATURES, classes, 2 * _HELD)),
+        Vectors(MOST_FEATURES + classes, lanes=_LANES),
+        Vectors(classes, lanes=4),
+        Vectors(classes, lanes=1, dtype=np.int64),
+        Vectors(MOST_SEGMENTS, lanes=2, dtype=np.int64),
     )
-    vectors = scatter, sums, tile, wide, Vectors(MOST_FEATURES + classes, lanes=_NARROW)
-    of_tile = tile.array, np.zeros(MOST_FEATURES), np.zeros(MOST_FEATURES, np.int64)
-    of_classes = (
-        np.zeros((classes, 2)),
-        np.zeros(classes, np.int64),
-        np.zeros(classes, bool),
-        np.zeros(classes),
-    )
-    return Workspace(*vectors, scatter.array, *of_tile, *of_classes)
 
 
 @kernel
@@ -80,21 +71,50 @@ def vote(
     cells: Any, queries: np.ndarray, X: np.ndarray, penalty: float, work: Any, votes: np.ndarray
 ) -> None:
     """Add each row's vote to `votes`, queries × classes. `queries` are the sorted entries of X."""
-    cells, work, votes, first = borrowed(cells), borrowed(work), borrowed(votes), 0
-    while first < len(queries):
-        key, last = queries[first] >> PLACE_BITS, first + 1
+    cells, (scatter, sums, _, tile, tallies, present, _), last = borrowed(cells), work, 0
+    while last < len(queries):
+        key, first = queries[last] >> PLACE_BITS, last
         while last < len(queries) and queries[last] >> PLACE_BITS == key:
             last += 1
-        k = cells.widths[key >> BITS]
-        found = _add_up(cells, key, work)
-        found = _centre(work, found, k)
-        if found:
-            _factorise(work.scatter, k, penalty)
-            if found + last - first <= _NARROW:
-                _vote_in_cell(work, work.narrow, found, k, queries[first:last], X, votes)
-            else:
-                _vote_in_cell(work, work.wide, found, k, queries[first:last], X, votes)
-        first = last
+        k, total = cells.widths[key >> BITS], 0.0
+        found, spread = _add_up(cells, key, work, True)
+        found = _centre(work, found, k, spread)
+        if not found:
+            continue
+        if spread:
+            _factorise(scatter, k, penalty)
+        for c in range(found):  # a class's log prior takes the place of its examples
+            weight = tallies[present[c, 0], 1]
+            total += weight
+            tallies[present[c, 0], 0] = (_PRIOR if weight >= 1 else _FADED_PRIOR) * math.log(weight)
+        say = total / (total + 1) ** _CROWDING
+        # The class means and then the queries are multiplied by U⁻ᵀ, a tile at a time, each in its own lane.
+        for start in range(first - found, last, _LANES):
+            used = last - start if last - start < _LANES else _LANES
+            means = 0 if start > first else first - start if first - start < used else used
+            for j in range(k):
+                tile[j] = zero(tile)
+            for lane in range(means):
+                for j in range(k):
+                    tile[j, lane] = sums[present[start - first + found + lane, 0]][0, j]
+            for lane in range(means, used):
+                place = np.uint64(queries[start + lane] & PLACE)
+                for j in range(k):
+                    tile[j, lane] = X[place, j]
+            for j in range(k):
+                solved = tile[j]
+                for i in range(j * spread):
+                    solved -= scatter[i][0, j] * tile[i]
+                tile[j] = solved * (scatter[j][0, j] if spread else 1 / math.sqrt(penalty))
+            for lane in range(means):
+                for j in range(k):
+                    sums[present[start - first + found + lane, 0]][0, j] = tile[j, lane]
+            if used > means:
+                _vote_in_lanes(work, found, k, total, say)
+            for lane in range(means, used):
+                place = np.uint64(queries[start + lane] & PLACE)
+                for c in range(found):
+                    votes[place, np.uint64(present[c, 0])] += tile[k + c, lane]
 
 
 @kernel
@@ -108,142 +128,146 @@ def sum_cells(
     sums: np.ndarray,
 ) -> None:
     """Fill in the summed part of a `Segment` that has the cells with these keys."""
-    cells, work = borrowed(cells), borrowed(work)
+    cells, place = borrowed(cells), 0
     for cell in range(len(keys)):
-        found, k = _add_up(cells, keys[cell], work), cells.widths[keys[cell] >> BITS]
-        for j in range(k):
-            _copy(work.scatter_array[j, j:k], _triangle_row(scatters[cell], k, j))
-        place = starts[cell]
-        for label in work.present[:found]:
-            labels[place] = label
-            sums[place, 0], sums[place, 1] = _tally(work, label)
-            for j in range(k):
-                sums[place, 2 + j] = work.sums[label, j]
-            place += sums[place].any()  # a class that was forgotten leaves nothing
+        found, k, at = _add_up(cells, keys[cell], work, False)[0], cells.widths[keys[cell] >> BITS], 0
+        for i in range(k):
+            for j in range(i, k):
+                scatters[cell, at], at = work.scatter[i][0, j], at + 1
+        for c in range(found):
+            labels[place], left = (label := work.present[c, 0]), False
+            for j in range(2 + k):
+                sums[place, j] = value = work.tallies[label, j] if j < 2 else work.sums[label][0, j - 2]
+                left |= value != 0
+            place += left  # a class that was forgotten leaves nothing
         starts[cell + 1] = place
 
 
 @kernel
 def could_be_learned(cells: Any, keys: np.ndarray, heaviest: float, work: Any) -> bool:
     """Whether some examples could have these cells' sums, after weights up to `heaviest` were taken out."""
-    cells, work = borrowed(cells), borrowed(work)
+    cells = borrowed(cells)
     for key in keys:
-        found, k = _add_up(cells, key, work), cells.widths[key >> BITS]
-        size = heaviest
+        found, k, size = _add_up(cells, key, work, False)[0], cells.widths[key >> BITS], heaviest
         for j in range(k):
-            size += abs(work.scatter[j, j])
-        for label in work.present[:found]:
-            count, weight = _tally(work, label)
+            size += abs(work.scatter[j][0, j])
+        for c in range(found):
+            count, weight = work.tallies[work.present[c, 0], 0], work.tallies[work.present[c, 0], 1]
             left = abs(weight)
             for j in range(k):
-                left += abs(work.sums[label, j])
+                left += abs(work.sums[work.present[c, 0]][0, j])
             if count < 0 or weight < -_ROUNDING * size or (count == 0 and left > _ROUNDING * size):
                 return False
-        _centre(work, found, k)
+        _centre(work, found, k, True)
         if not _factorise(work.scatter, k, _ROUNDING * size):
             return False
     return True
 
 
 @inline
-def _triangle_row(triangle: np.ndarray, k: int, j: int) -> np.ndarray:
-    """Entries j to k of row j, of an upper triangle that is stored row after row."""
-    first = j * k - j * (j - 1) // 2
-    return triangle[first : first + k - j]
+def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
+    """Put the sums of the cell that starts at this key in the workspace.
 
-
-@inline
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for j in range(len(source)):
-        target[j] = source[j]
-
-
-@inline
-def _add(factor: float, source: np.ndarray, target: np.ndarray) -> None:
-    for j in range(len(source)):
-        target[j] += factor * source[j]
-
-
-@inline
-def _tally(work: Any, label: int) -> tuple[float, float]:
-    return work.tallies[label, 0], work.tallies[label, 1]
-
-
-@inline
-def _add_up(cells: Any, key: int, work: Any) -> int:
-    """Put the sums of the cell that starts at this key in the workspace. Return how many classes it has."""
+    Return how many classes it has, and whether it has a scatter. If that is to be `centred`, a cell that
+    lists one example of each class has none.
+    """
     k, end = cells.widths[key >> BITS], key + (1 << (BITS - cells.depths[key >> BITS]))
-    scatter, tile, found = work.scatter, work.tile, 0
+    (scatter, sums, held, _, tallies, present, cursors), vectors = work, (k + _LANES - 1) // _LANES
+    found = count = terms = 0
     for j in range(k):
-        scatter[j] = zero(scatter)
+        for v in range(j // _LANES, vectors):
+            scatter[j][v] = zero(scatter)
     for number in range(len(cells.factors)):
         part, factor = cells.segments[number], cells.factors[number]
-        cell = np.searchsorted(part.keys, key)
+        cursors[number, 0] = cell = _search(part.keys, cursors[number, 0], key)
         while cell < len(part.keys) and part.keys[cell] < end:
-            for j in range(k):
-                _add(factor, _triangle_row(part.scatters[cell], k, j), work.scatter_array[j, j:k])
+            at = np.uint64(0)
+            for i in range(k):
+                for j in range(i, k):
+                    scatter[i][0, j] += factor * part.scatters[cell, at]
+                    at += np.uint64(1)
             for place in range(part.starts[cell], part.starts[cell + 1]):
                 label = part.summed_labels[place]
                 found = _count(work, found, label, part.sums[place, 0], factor * part.sums[place, 1])
                 for j in range(k):
-                    work.sums[label, j] += factor * part.sums[place, 2 + j]
-            cell += 1
-        entry, held = np.searchsorted(part.entries, key << PLACE_BITS), 0
+                    sums[label][0, j] += factor * part.sums[place, 2 + j]
+            cell, terms = cell + 1, PLACE
+        entry = _search(part.entries, cursors[number, 1], key << PLACE_BITS)
         while entry < len(part.entries) and part.entries[entry] >> PLACE_BITS < end:
-            place = part.entries[entry] & PLACE
+            place, x, weighted = np.uint64(part.entries[entry] & PLACE), held[2 * count], held[2 * count + 1]
             label, weight = part.labels[place], factor * part.weights[place]
             found = _count(work, found, label, math.copysign(1.0, weight), weight)
-            tile[held], work.weights[held], work.labels[held] = zero(tile), weight, label
-            _copy(part.features[place, :k], work.tile_array[held])
-            entry, held = entry + 1, held + 1
-            if held == len(tile):
-                held = _add_products(work, held, k)
-        _add_products(work, held, k)
-    for label in work.present[:found]:
-        work.seen[label] = False
-    return found
+            x[vectors - 1] = zero(x)
+            for j in range(k):
+                x[0, j] = part.features[place, j]
+            for v in range(vectors):
+                weighted[v] = weight * x[v]
+                sums[label][v] += weighted[v]
+            entry, count, terms = entry + 1, count + 1, terms + 1
+            if count == _HELD:
+                count, terms = _add_products(scatter, held, count, k), PLACE
+        cursors[number, 1] = entry
+    for c in range(found):
+        tallies[present[c, 0], 2] = 0
+    if spread := terms > found or not centred:
+        _add_products(scatter, held, count, k)
+    return found, spread
+
+
+@inline
+def _search(values: np.ndarray, first: int, key: int) -> int:
+    """The first place from `first` on whose value is at least `key`, by steps that double and then halve."""
+    step, growing = 1, True
+    while step:
+        below = first + step <= len(values) and values[np.uint64(first + step - 1)] < key
+        first, growing = first + step * below, growing and below
+        step = 2 * step if growing else step >> 1
+    return first
 
 
 @inline
 def _count(work: Any, found: int, label: int, count: float, weight: float) -> int:
     """Add to a class's tally. One that is new to the cell starts from zero, and is sorted into `present`."""
-    if not work.seen[label]:
-        work.seen[label], work.sums[label] = True, zero(work.sums)
-        work.tallies[label, 0] = work.tallies[label, 1] = 0.0
+    tallies, present = work.tallies, work.present
+    if not tallies[label, 2]:
+        tallies[label, 0], tallies[label, 1], tallies[label, 2] = 0, 0, 1
+        for v in range(MOST_FEATURES // _LANES):
+            work.sums[label][v] = zero(work.sums)
         place, found = found, found + 1
-        while place and work.present[place - 1] > label:
-            work.present[place], place = work.present[place - 1], place - 1
-        work.present[place] = label
-    work.tallies[label, 0] += count
-    work.tallies[label, 1] += weight
+        while place and present[place - 1, 0] > label:
+            present[place], place = present[place - 1], place - 1
+        present[place, 0] = label
+    tallies[label, 0] += count
+    tallies[label, 1] += weight
     return found
 
 
 @inline
-def _add_products(work: Any, held: int, k: int) -> int:
-    """Add w·x and w·xxᵀ for each example in the tile, which then holds none."""
-    for i in range(held):
-        work.sums[work.labels[i]] += work.weights[i] * work.tile[i]
-    for j in range(k if held else 0):
-        row = work.scatter[j]
-        for i in range(held):
-            row += (work.weights[i] * work.tile[i, j]) * work.tile[i]
-        work.scatter[j] = row
+def _add_products(scatter: Any, held: Any, count: int, k: int) -> int:
+    """Add w·xxᵀ for so many held examples, two rows at a time. Return how many are then held."""
+    for j in range(0, k, 2):
+        for v in range(j // _LANES, (k + _LANES - 1) // _LANES):
+            row, below = scatter[j][v], scatter[j + 1][v]
+            for i in range(count):
+                row += held[2 * i + 1][0, j] * held[2 * i][v]
+                below += held[2 * i + 1][0, j + 1] * held[2 * i][v]
+            scatter[j][v], scatter[j + 1][v] = row, below
     return 0
 
 
 @inline
-def _centre(work: Any, found: int, k: int) -> int:
-    """Turn sums into means, and the scatter into that about them. Return how many classes have weight."""
+def _centre(work: Any, found: int, k: int, spread: bool) -> int:
+    """Turn sums into means, and any scatter into that about them. Return how many classes have weight."""
     kept = 0
-    for label in work.present[:found]:
-        count, weight = _tally(work, label)
-        if count > 0 and weight > _NO_WEIGHT:
-            mean = work.sums[label] * (1 / weight)
-            for j in range(k):
-                work.scatter[j] -= work.sums[label, j] * mean
-            work.sums[label], work.present[kept] = mean, label
-            kept += 1
+    for c in range(found):
+        label = work.present[c, 0]
+        if work.tallies[label, 0] > 0 and work.tallies[label, 1] > _NO_WEIGHT:
+            for v in range((k - 1) // _LANES, -1, -1):
+                mean = work.sums[label][v] * (1 / work.tallies[label, 1])
+                for j in range(spread * (k if k < _LANES * (v + 1) else _LANES * (v + 1))):
+                    work.scatter[j][v] -= work.sums[label][0, j] * mean
+                work.sums[label][v] = mean
+            work.present[kept, 0], kept = label, kept + 1
     return kept
 
 
@@ -253,71 +277,43 @@ def _factorise(matrix: Any, k: int, penalty: float) -> bool:
 
     Return whether A is positive semidefinite, but for rounding.
     """
-    sound = True
+    sound, inverse = True, 0.0
     for j in range(k):
-        row = matrix[j]
-        for i in range(j):
-            row -= matrix[i, j] * matrix[i]
-        matrix[j] = row
-        sound &= matrix[j, j] > -penalty / 2
-        inverse = 1 / math.sqrt(max(matrix[j, j], 0.0) + penalty)
-        matrix[j] = row * inverse
-        matrix[j, j] = inverse
+        for v in range(j // _LANES, (k + _LANES - 1) // _LANES):
+            row = matrix[j][v]
+            for i in range(j):
+                row -= matrix[i][0, j] * matrix[i][v]
+            if v == j // _LANES:
+                pivot = row[j % _LANES]
+                sound &= pivot > -penalty / 2
+                inverse = 1 / math.sqrt(pivot + penalty if pivot > 0 else penalty)
+            matrix[j][v] = row * inverse
+        matrix[j][0, j] = inverse
     return sound
 
 
 @inline
-def _vote_in_cell(
-    work: Any, tile: Any, found: int, k: int, queries: np.ndarray, X: np.ndarray, votes: np.ndarray
-) -> None:
-    """The class means and then the queries are multiplied by U⁻ᵀ, a tile at a time, each in its own lane."""
-    present, total = work.present, 0.0
-    for label in present[:found]:
-        total += work.tallies[label, 1]
-        log_weight = math.log(work.tallies[label, 1])
-        work.tallies[label, 0] = (_PRIOR if log_weight >= 0 else _FADED_PRIOR) * log_weight
-    say = total / (total + 1) ** _CROWDING
-    for first in range(0, found + len(queries), lanes(tile)):
-        used = min(lanes(tile), found + len(queries) - first)
-        means = min(used, max(found - first, 0))
+def _vote_in_lanes(work: Any, found: int, k: int, total: float, say: float) -> None:
+    """From the whitened queries in the tile, put each class's vote after them."""
+    tile = work.tile
+    nearest, all_odds = zero(tile) + math.inf, zero(tile)
+    for c in range(found):
+        square, mean = zero(tile), work.sums[work.present[c, 0]]
         for j in range(k):
-            tile[j] = zero(tile)
-        for lane in range(means):
-            for j in range(k):
-                tile[j, lane] = work.sums[present[first + lane], j]
-        for lane in range(means, used):
-            for j in range(k):
-                tile[j, lane] = X[queries[first + lane - found] & PLACE, j]
-        for j in range(k):
-            solved = tile[j]
-            for i in range(j):
-                solved -= work.scatter[i, j] * tile[i]
-            tile[j] = solved * work.scatter[j, j]
-        for lane in range(means):
-            for j in range(k):
-                work.sums[present[first + lane], j] = tile[j, lane]
-        for c in range(found if used > means else 0):
-            square = zero(tile)
-            for j in range(k):
-                gap = tile[j] - work.sums[present[c], j]
-                square += gap * gap
-            tile[k + c] = square * (total + _EXTRA)
-        for lane in range(means, used):
-            for c in range(found):
-                work.odds[c] = tile[k + c, lane]
-            _cast_vote(work, found, k, say, votes[queries[first + lane - found] & PLACE])
-
-
-@inline
-def _cast_vote(work: Any, found: int, k: int, say: float, votes: np.ndarray) -> None:
-    """`odds` holds the distances, until each is replaced."""
-    nearest, total = math.inf, 0.0
+            gap = tile[j] - mean[0, j]
+            square += gap * gap
+        tile[k + c] = square * (total + _EXTRA)
+        nearest = minimum(nearest, tile[k + c])
+    for c in range(found):  # the odds are exp(−256·x), and x is small enough for a short series
+        x = minimum(_SHARPNESS * (tile[k + c] - nearest) - work.tallies[work.present[c, 0], 0], 100.0) / 256
+        odds = zero(tile)
+        for term in range(12, 0, -1):
+            odds = (1 + odds) * (x * (-1 / term))
+        odds += 1
+        for _ in range(8):
+            odds *= odds
+        tile[k + c], all_odds = odds, all_odds + odds
+    strangeness = 1 + nearest / k
+    share = say / (strangeness * strangeness * sqrt(strangeness) * all_odds)
     for c in range(found):
-        nearest = min(nearest, work.odds[c])
-    for c in range(found):
-        log_odds = work.tallies[work.present[c], 0] - _SHARPNESS * (work.odds[c] - nearest)
-        work.odds[c] = math.exp(max(log_odds, -100.0))
-        total += work.odds[c]
-    share = say / (1 + nearest / k) ** _STRANGENESS / total
-    for c in range(found):
-        votes[work.present[c]] += share * work.odds[c]
+        tile[k + c] *= share

@@ -10,19 +10,20 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
 
+from beyond_iid._support.plain_rows import NO_TARGETS, are_plain
 from beyond_iid.sketch.learner import TrainingData
 
 # Pixels are not copied into floats all at once.
 _INPUT: dict[str, Any] = {"dtype": [np.float64, np.float32, np.uint8], "accept_sparse": "csr"}
-_NO_TARGETS = "no_validation"
 _MOST_COPIES = 10
 
 
-def validated(model: Any, X: Any, y: Any = _NO_TARGETS, *, reset: bool = False) -> Any:
+def validated(model: Any, X: Any, y: Any = NO_TARGETS, *, reset: bool = False) -> Any:
     """scikit-learn's `validate_data`, whose refusal of text or of a missing value names the column."""
-    if not reset and _is_ready(model, X, y):  # checking costs more than learning from one example
+    as_csr = not issparse(X) or X.format == "csr"
+    if as_csr and are_plain(model, X, y, reset) and np.isfinite(X.data if issparse(X) else X).all():
         X = X if X.dtype in _INPUT["dtype"] else X.astype(float)
-        return X if y is _NO_TARGETS else (X, y)
+        return X if y is NO_TARGETS else (X, y)
     try:
         checked = validate_data(model, X, y, reset=reset, **_INPUT)
     except (ValueError, TypeError) as error:
@@ -34,17 +35,6 @@ def validated(model: Any, X: Any, y: Any = _NO_TARGETS, *, reset: bool = False) 
         examples = examples.copy()
         examples.sum_duplicates()
     return (examples, *rest) if rest else examples
-
-
-def _is_ready(model: Any, X: Any, y: Any) -> bool:
-    """Whether these are a few rows of plain numbers, which `validate_data` would pass without a warning."""
-    if type(X) is not np.ndarray or X.dtype.kind not in "iuf" or hasattr(model, "feature_names_in_"):
-        return False
-    if X.shape[1:] != (model.n_features_in_,) or not 0 < len(X) < 100 or not np.isfinite(X).all():
-        return False
-    if type(y) is np.ndarray and y.shape == X.shape[:1]:
-        return y.dtype.kind in "iubU" or (y.dtype.kind == "f" and bool(np.isfinite(y).all()))
-    return y is _NO_TARGETS
 
 
 def _bad_column(X: Any) -> str | None:

@@ -203,12 +203,12 @@ class FittedSketch(BaseEstimator):
         examples = validated(self, X)
         if not learner.n_examples:
             raise ValueError("the model holds no examples; teach it with update or merge")
-        parts: dict[int, np.ndarray] = {}
+        count, parts = examples.shape[0], {}
 
         def work(block: slice) -> None:
-            parts[block.start] = reader(examples[block])
+            parts[block.start] = reader(examples if block.stop - block.start == count else examples[block])
 
-        in_blocks(work, examples.shape[0], learner.prepare_to_read(examples, threads), threads)
+        in_blocks(work, count, learner.prepare_to_read(examples, threads), threads)
         return np.concatenate([parts[first] for first in sorted(parts)])
 
     def _scores(self, X: Any) -> np.ndarray:

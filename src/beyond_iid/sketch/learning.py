@@ -40,12 +40,14 @@ class Update:
     rng: np.random.Generator | None = None  # shuffles each epoch; without it examples keep their order
     exact: bool = False  # whether a zero sketch is filled by ridge regression
     penalty: float | None = None
+    stops_early: bool = True  # whether conjugate gradients may, as they do unless the user gave the penalty
     weights: np.ndarray | None = None
     base: np.ndarray | None = None  # fixed scores of each example, to which the sketch adds
 
     def from_zero(self, store: CellStore) -> None:
         if self.exact:
-            self.penalty = ridge.solve(store, self.slots, self.targets, self.penalty, weights=self.weights)
+            settings = self.penalty, None, self.weights, self.stops_early
+            self.penalty = ridge.solve(store, self.slots, self.targets, *settings)
         else:
             self.go_on(store)
 
@@ -69,7 +71,8 @@ class Update:
             scores += self.base
         if self.exact:
             penalty = self.penalty or (None if len(scores) >= _FEWEST_TO_TUNE else 1.0)
-            ridge.solve(store, self.slots, self.targets - scores[:, 0], penalty, rates, self.weights)
+            residuals = self.targets - scores[:, 0]
+            ridge.solve(store, self.slots, residuals, penalty, rates, self.weights, self.stops_early)
         elif self.loss == CROSS_ENTROPY:
             self.go_on(store, rates, -forgiven * self._wrong_leads(scores))
         else:

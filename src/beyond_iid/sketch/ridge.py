@@ -5,11 +5,13 @@ The sketch that minimises Σ_i (f(x_i) − y_i)² + penalty·‖S‖²/L is S[l,
 cell, its penalty is divided by the rate, and its collisions and its value are multiplied by it.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
+from sklearn.exceptions import ConvergenceWarning
 
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import CACHE_LINE, Vectors, count_equal
@@ -19,7 +21,9 @@ from beyond_iid.sketch.sgd import read
 PENALTIES = np.logspace(-4, 2, 25)
 _UNITS = 1024
 _MOST_DIRECT = 2000  # examples; the direct solve is cubic in them
-_TUNED_ON, _TOLERANCE, _MOST_PASSES = 1000, 1e-4, 100
+_TUNED_ON, _TOLERANCE = 1000, 1e-4
+# A penalty chosen on a sample is small for the whole batch, and stopping early then predicts better.
+_EARLY_STOP, _MOST_PASSES = 100, 5000
 
 
 def solve(
@@ -29,6 +33,7 @@ def solve(
     penalty: float | None,
     rates: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    stops_early: bool = True,
 ) -> float:
     """Add the ridge sketch to `store`, and return the penalty: if None, that of least leave-one-out error."""
     # Rates are rounded to whole units, whose sums are exact in any order. A blank cell has none.
@@ -45,7 +50,7 @@ def solve(
         if penalty is None:  # it is a ratio of noise to signal, which a sample shows
             some = np.random.default_rng(0).choice(len(slots), _TUNED_ON, replace=False)
             penalty = _direct(store, slots[some], targets[some], weights[some], units, None)[0]
-        values = _iterated(store, slots, targets, weights, units / _UNITS, penalty)
+        values = _iterated(store, slots, targets, weights, units / _UNITS, penalty, stops_early)
     store.values[:, 0] += values
     return penalty
 
@@ -57,6 +62,7 @@ def _iterated(
     weights: np.ndarray,
     rates: np.ndarray,
     penalty: float,
+    stops_early: bool,
 ) -> np.ndarray:
     """The cells, from the normal equations. Scaled by their diagonal, they take few passes over the batch."""
 
@@ -73,7 +79,12 @@ def _iterated(
         return scale * in_cells(outputs) + penalty * squares * scaled
 
     system = LinearOperator((len(rates), len(rates)), product, dtype=float)
-    return scale * cg(system, scale * in_cells(targets), rtol=_TOLERANCE, maxiter=_MOST_PASSES)[0]
+    most = _EARLY_STOP if stops_early else _MOST_PASSES
+    scaled, unfinished = cg(system, scale * in_cells(targets), rtol=_TOLERANCE, maxiter=most)
+    if unfinished and not stops_early:
+        message = f"ridge regression at penalty={penalty:g} has not converged in {most} passes; raise it"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return scale * scaled
 
 
 def _direct(

@@ -14,9 +14,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from beyond_iid.sketch import discriminants
-from beyond_iid.sketch.discriminants import BITS, PLACE, PLACE_BITS, workspace
+from beyond_iid.sketch.discriminants import BITS, MOST_SEGMENTS, PLACE, PLACE_BITS, workspace
 
-MOST_SEGMENTS = 6
 _RATIO, _TINY = 8, 2**12  # segments of so few bytes wait to be joined until there is no room
 _ALWAYS_LISTED = (
     256  # examples in a cell; more in a large model, where summing so soon would take much memory
@@ -76,7 +75,7 @@ class LocalCells(NamedTuple):
         return votes
 
     def could_be_learned(self, codes: np.ndarray, heaviest: float, classes: int) -> bool:
-        keys, work = np.unique(self.keys(codes)), workspace(classes)
+        keys, work = distinct(self.keys(codes)), workspace(classes)
         return discriminants.could_be_learned(self._padded(), keys, heaviest, work)
 
     def counters(self, row: int) -> np.ndarray:
@@ -128,10 +127,12 @@ class LocalCells(NamedTuple):
         entries = np.concatenate([part.entries + at for part, at in zip(parts, offsets, strict=True)])
         entries.sort(kind="stable")
         cells = self._cell_of(entries >> PLACE_BITS)
-        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-        cells, sizes = cells[firsts], np.diff(firsts, append=len(cells))
-        keys = np.union1d(cells[sizes > listed], self._cell_of(np.concatenate([p.keys for p in parts])))
-        entries = entries[np.repeat(~np.isin(cells, keys), sizes)]
+        busy = cells[listed:][cells[listed:] == cells[: max(len(cells) - listed, 0)]]
+        keys = distinct(np.concatenate([busy, *(self._cell_of(part.keys) for part in parts)]))
+        if len(keys):
+            ends = np.searchsorted(cells, np.add.outer(keys, [0, 1]).ravel())
+            lengths = np.diff(ends, prepend=0, append=len(cells))
+            entries = entries[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
         kept = np.zeros(len(labels), bool)
         kept[entries & PLACE] = True
         kept &= np.abs(weights) >= faded * _FADED
@@ -162,6 +163,12 @@ class LocalCells(NamedTuple):
 def most_listed(examples: int) -> int:
     """How many examples a cell may list, in a model of so many."""
     return max(_ALWAYS_LISTED, 2 * math.isqrt(examples))
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """`np.unique` by sorting, which is several times as fast as its hashing."""
+    values = np.sort(values, axis=None)
+    return np.append(values[:1], values[1:][values[1:] != values[:-1]])
 
 
 def entries_of(keys: np.ndarray) -> np.ndarray:

@@ -173,7 +173,7 @@ class CellLearner(BaseLearner):
         if self.classes is None:
             update.exact = parameters.by_ridge
             if not is_auto(parameters.penalty):
-                update.penalty = float(parameters.penalty)
+                update.penalty, update.stops_early = float(parameters.penalty), False
             elif self.penalty is not None:
                 update.penalty = max(self.penalty, _LEAST_UPDATE_PENALTY)
         return update

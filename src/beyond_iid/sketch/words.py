@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from beyond_iid.sketch.learner import NOT_LEARNED
+from beyond_iid.sketch.segments import distinct
 
 _NARROWEST, _DENSEST = 256, 0.05
 _GRID = 2.0**20  # entries are rounded to it, so that their totals are exact
@@ -62,8 +63,8 @@ class WordTotals(NamedTuple):
         new = self._replace(
             sizes=sizes, keys=(*self.keys, keys), totals=(*self.totals, totals), factors=(*self.factors, 1.0)
         )
-        used = np.unique(words)
-        before, after = self._of(used), new._of(used)
+        after = (before := self._of(used := distinct(words))).copy()
+        after[np.searchsorted(used, keys >> _LABEL_BITS), keys & _LABEL] += totals
         if weights.sum() < 0 and (after < _UNSEEN * weights.sum()).any():
             raise ValueError(NOT_LEARNED)
         gained = np.sum(after.sum(axis=1) > _UNSEEN) - np.sum(before.sum(axis=1) > _UNSEEN)
@@ -97,7 +98,7 @@ class WordTotals(NamedTuple):
             keys=(*self.keys[:first], keys),
             totals=(*self.totals[:first], summed),
             factors=(*self.factors[:first], 1.0),
-            vocabulary=self.vocabulary if first else len(np.unique(keys >> _LABEL_BITS)),
+            vocabulary=self.vocabulary if first else len(distinct(keys >> _LABEL_BITS)),
         )
 
     def fits(self, classes: int) -> bool:
@@ -116,7 +117,8 @@ class WordTotals(NamedTuple):
         everywhere = own.sum(axis=1, keepdims=True)
         elsewhere = np.maximum(everywhere - own, 0) + _SMOOTHING
         size = np.maximum(self.sizes.sum() - self.sizes, 0) + _SMOOTHING * max(1, self.vocabulary)
-        queries = csr_array((values, (rows, places)), (len(scores), len(used)))
+        shape = len(scores), len(used)
+        queries = csr_array((values, places, np.searchsorted(rows, np.arange(len(scores) + 1))), shape)
         against = queries @ (np.log(elsewhere / size) * (everywhere > _UNSEEN))
         of_cells, of_words = _FOR_TABLES if tabular else _FOR_TEXT
         return of_cells * scores - of_words * (against - against.min(axis=1, keepdims=True))
@@ -133,9 +135,9 @@ class WordTotals(NamedTuple):
 
     def _entries(self, X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The example, the word and the scaled size of each entry."""
-        X = csr_array(X, dtype=float, copy=True)
-        X.sum_duplicates()
-        rows, values = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr)), np.minimum(np.abs(X.data), 1)
+        X = X if issparse(X) else csr_array(X)
+        rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+        values = np.minimum(np.abs(X.data, dtype=float), 1)
         lengths = np.maximum(np.sqrt(np.bincount(rows, values**2)), 1e-150)
         words = (X.indices + np.where(X.data < 0, X.shape[1], 0)) % 2**self.bits
         return rows, words, np.rint(_GRID * values / lengths[rows]) / _GRID
