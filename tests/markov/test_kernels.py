@@ -18,7 +18,7 @@ from beyond_iid.markov import (
     simulate_weights,
 )
 from beyond_iid.markov.autoregressive.problem import LeanAR
-from beyond_iid.markov.autoregressive.replay import WIDTH
+from beyond_iid.markov.autoregressive.replay import FEW_COORDINATES, WIDTH
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.finite.paths import sample_paths
 from beyond_iid.markov.finite.walks import walk_of
@@ -60,9 +60,9 @@ class ReplayDraws:
 
 def normals(count, numbers):
     """`count` variates from each of the streams with these numbers, a column a stream."""
-    out, *streams = Vectors(count, lanes=4), Vectors(4, lanes=4, dtype="u8"), Vectors(4, lanes=4, dtype="u8")
+    out, streams = Vectors(count, lanes=WIDTH), [Vectors(4, lanes=WIDTH, dtype="u8") for _ in range(2)]
     for stream, purpose in zip(streams, (Purpose.NORMAL, Purpose.SPARE), strict=True):
-        stream.array[:] = new_generators(SEED, purpose, np.resize(numbers, (1, 4)).astype(np.uint64)).array[0]
+        stream.array[:] = new_generators(SEED, purpose, np.resize(numbers, (1, WIDTH)).astype("u8")).array[0]
     fill_normal(out, *streams)
     return out.array[:, : len(numbers)]
 
@@ -76,7 +76,7 @@ def made_times(algorithm, samples):
 
 def ar_noise(algorithm, dimension, count):
     """The first state, the innovations and the responses' noise, unscaled, and the replay stream's number."""
-    if not hasattr(algorithm, "buffer") or (dimension <= WIDTH and not algorithm.gap):
+    if not hasattr(algorithm, "buffer") or (dimension <= FEW_COORDINATES and not algorithm.gap):
         drawn = normals(dimension + count * (dimension + 1), [REPLICATE]).ravel()
         steps = drawn[dimension:].reshape(count, -1)
         return drawn[:dimension], steps[:, :-1], steps[:, -1], REPLICATE

@@ -100,11 +100,11 @@ def test_both_tails_have_their_mass():
 
 
 def test_the_leftovers_are_the_bell_less_its_layers():
-    """They are 0.3% of all variates, too few for a fault in them to show among the rest."""
+    """They are 0.15% of all variates, too few for a fault in them to show among the rest."""
     spare, leftover = generator(1), uncached(_leftover)
     found = np.array([leftover(spare, 0) for _ in range(100_000)])
     x, widths = np.linspace(0, 7, 20_001), _X[:-1]
-    left = 2 * stats.norm.cdf(x) - 1 - np.minimum(x[:, None] / widths, 1).sum(axis=1) / 1024
+    left = 2 * stats.norm.cdf(x) - 1 - np.minimum(x[:, None] / widths, 1).sum(axis=1) / 2048
     assert stats.kstest(np.abs(found), lambda at: np.interp(at, x, left / left[-1])).pvalue > FALSE_ALARM
     assert stats.binomtest(int((found < 0).sum()), len(found)).pvalue > FALSE_ALARM
 

@@ -1,8 +1,8 @@
 """Standard normal variates in vector lanes, by a ziggurat whose layers lie wholly under the density.
 
-Rectangles of area 1/1024 are stacked under the bell. A word's low ten bits choose one and its top 52 bits
+Rectangles of area 1/2048 are stacked under the bell. A word's low 11 bits choose one and its top 52 bits
 a point across it, so a variate costs one look-up and one product, with nothing to reject. A few rectangles
-do not fit. Their share, 0.3%, is the area left over: slivers beside the layers, the cap and the tail. It
+do not fit. Their share, 0.15%, is the area left over: slivers beside the layers, the cap and the tail. It
 is sampled by rejection, from a spare generator, so the law is exact and the tails do not end.
 
 The layout is that of McFarland, "A modified ziggurat algorithm" (arXiv:1403.6870).
@@ -19,7 +19,7 @@ from beyond_iid.native.generators import next_word, sfc64, uniform
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import as_float, gather, lowest_bit, nonzero_lanes, zero
 
-_SLOTS = 1024
+_SLOTS = 2048
 _HALF_AREA = math.sqrt(math.pi / 2)  # under exp(-x²/2), for x > 0
 _BITS_OF_TWO = np.float64(2).view(np.uint64)
 

@@ -158,11 +158,13 @@ def _take_steps(
         inverse, across = 1.0 / n, b * y - stepped * u
         next_a = (stepped * y + b * u) * inverse
         next_b = sqrt(across * across + (stepped * stepped + b * b) * outside) * inverse + _FLOOR
+        over_b = 1.0 / next_b
         for window in range(first, stop):
             total = sums[window]  # p, q and ‖s‖²
-            squared = total[2] + (a * (2.0 * total[0] + a) + b * (2.0 * total[1] + b))
+            r = sqrt(absolute(total[2] - total[0] * total[0] - total[1] * total[1]))  # adding e leaves it
             p, q = total[0] + a, total[1] + b
-            next_p = (p * y + q * u + sqrt(absolute(squared - p * p - q * q)) * v) * inverse
-            total[0], total[1], total[2] = next_p, (p * stepped + q * b - next_p * next_a) / next_b, squared
+            total[2] += a * (total[0] + p) + b * (total[1] + q)
+            total[0] = next_p = (p * y + q * u) * inverse + r * (v * inverse)
+            total[1] = (p * stepped + q * b - next_p * next_a) * over_b
         a, b = next_a, next_b
     chain[0], chain[1], chain[2] = n, a, b

@@ -2,7 +2,7 @@
 
 Replicates read their buffers in different orders, so side by side they would share no loads, and their
 buffers would crowd each other out of the cache. Here a stored sample is a few whole vectors. The width is
-fixed, since it decides which generator feeds a coordinate. Steps read two such vectors as one.
+fixed, since it decides which generator feeds a coordinate.
 """
 
 import math
@@ -21,8 +21,8 @@ from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import Vectors, lane_sum, prefetch, zero
 
-WIDTH = 4
-_LINE = 2 * WIDTH  # coordinates in a cache line, and in a vector of the steps
+WIDTH = 8  # coordinates in a vector, and in a cache line
+FEW_COORDINATES = 4  # up to so many, replicates fill the lanes better
 _STEPS_AHEAD = 3  # how early a stored sample is fetched
 _LONGEST_LAG = 8  # between two samples that are made
 
@@ -35,12 +35,11 @@ class _Chain(NamedTuple):
 
 class _Buffer(NamedTuple):
     rows: Any  # the samples that were made
-    lines: Any  # the same memory, in vectors of `_LINE`
+    noise: Any
     responses: Any  # their noise
     lags: NDArray[np.int64]  # the time from each one's predecessor
     slots: NDArray[np.int64]  # the row that each step reads
     places: NDArray[np.int64]  # the row of each time
-    noise: Any
 
 
 def replay_simulation(problem: ARChain, plan: RunPlan) -> Floats | None:
@@ -51,7 +50,7 @@ def replay_simulation(problem: ARChain, plan: RunPlan) -> Floats | None:
     if round_ is None or round_.instances > 1 or round_.in_time_order:
         return None
     skips_samples = problem.makes_only_drawn_samples or round_.gap
-    if problem.dimension <= WIDTH and not skips_samples:  # replicates fill the lanes better than coordinates
+    if problem.dimension <= FEW_COORDINATES and not skips_samples:
         return None
     return run(plan, _simulator(problem, plan, round_), problem.optimum, problem.risk_of_errors)
 
@@ -71,7 +70,7 @@ def _extrapolated(problem: ARChain, plan: RunPlan) -> Floats | None:
 
 def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
     dimension, sigma, stop = problem.dimension, math.sqrt(problem.noise_variance), Stop()
-    size, lines = round_.steps, -(-dimension // _LINE)
+    size, lines = round_.steps, -(-dimension // WIDTH)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         numbers = np.uint64(WIDTH) * numbers + np.arange(WIDTH, dtype=np.uint64)
@@ -79,11 +78,16 @@ def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
             new_generators(plan.seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE, Purpose.REPLAY)
         )
         chain = _chain(problem, round_)
-        buffer = _buffer(size, lines, len(chain.real.array))
-        samples = Vectors(len(numbers), len(chain.real.array), lanes=WIDTH)
+        rows, responses = Vectors(size, lines, lanes=WIDTH), Vectors(-(-size // WIDTH), lanes=WIDTH)
+        buffer = _Buffer(
+            rows,
+            Vectors(max(1, BLOCK // lines) * lines, lanes=WIDTH),
+            responses,
+            *np.ones((3, size), np.int64),
+        )
+        samples, errors, totals = (Vectors(len(numbers), lines, lanes=WIDTH) for _ in range(3))
         draw_stationary(samples, generators[0], generators[1], dimension)
         samples.array *= chain.real.array
-        errors, totals = (Vectors(len(numbers), lines, lanes=_LINE) for _ in range(2))
         total, error = (rows.array.reshape(len(numbers), -1)[:, :dimension] for rows in (totals, errors))
         error[:] = plan.start - problem.optimum
 
@@ -97,7 +101,7 @@ def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
 
         return advance
 
-    row = _LINE * lines
+    row = WIDTH * lines
     return Simulator(
         begin, 1, work=size * (row + 16), state=3 * row, scratch=(size + 2) * (row + 4), stop=stop
     )
@@ -110,18 +114,6 @@ def _chain(problem: ARChain, round_: Round) -> _Chain:
     real = Vectors(-(-problem.dimension // WIDTH), lanes=WIDTH)
     real.array.flat[: problem.dimension] = 1
     return _Chain(np.array(moves), real, problem.makes_only_drawn_samples and round_.at_random)
-
-
-def _buffer(size: int, lines: int, vectors: int) -> _Buffer:
-    stored = Vectors(size, lines, lanes=_LINE)
-    rows, responses = (
-        Vectors.over(stored.array.reshape(size, -1, WIDTH)),
-        Vectors(-(-size // WIDTH), lanes=WIDTH),
-    )
-    lags, slots, places = np.ones((3, size), np.int64)
-    return _Buffer(
-        rows, stored, responses, lags, slots, places, Vectors(max(1, BLOCK // vectors) * vectors, lanes=WIDTH)
-    )
 
 
 @kernel
@@ -146,7 +138,7 @@ def _replay_rounds(
             fill_normal(buffer.responses[: -(-made // WIDTH)], normal[replicate], spare[replicate])
             for j in range(len(error)):
                 total[j] += error[j]
-            _steps(error, buffer.lines, buffer.responses, slots, round_.step, sigma, stop)
+            _steps(error, buffer.rows, buffer.responses, slots, round_.step, sigma, stop)
 
 
 @inline
@@ -190,17 +182,22 @@ def _store_chain(
 
 @inline
 def _steps(error: Any, rows: Any, responses: Any, slots: Any, step: float, sigma: float, stop: Any) -> None:
-    """A step on each of `slots`. One pass finishes the last update and predicts the next sample."""
-    pull, last = 0.0, rows[0]
+    """A step on each of `slots`. A pass applies the update of two steps ago, so need not wait for the last.
+
+    The last one changes this step's prediction by its pull times the overlap of the two samples.
+    """
+    earlier_pull, pull, earlier, last = 0.0, 0.0, rows[0], rows[0]
     for i in range(len(slots)):
         if stop[0]:
             return
         slot, upcoming = slots[i], rows[slots[np.uint64(min(i + _STEPS_AHEAD, len(slots) - 1))]]
-        x, prediction = rows[slot], zero(error)
+        x, prediction, overlap = rows[slot], zero(error), zero(error)
         for j in range(len(error)):
             prefetch(upcoming, j)
-            error[j] = e = error[j] - pull * last[j]
+            error[j] = e = error[j] - earlier_pull * earlier[j]
             prediction += x[j] * e
-        pull, last = step * (lane_sum(prediction) - sigma * responses[0, slot]), x
+            overlap += x[j] * last[j]
+        residual = lane_sum(prediction) - sigma * responses[0, slot] - lane_sum(overlap) * pull
+        earlier_pull, pull, earlier, last = pull, step * residual, last, x
     for j in range(len(error)):
-        error[j] -= pull * last[j]
+        error[j] = error[j] - earlier_pull * earlier[j] - pull * last[j]
