@@ -22,7 +22,7 @@ def panels_of(figure: Figure) -> list[list[Axes]]:
     for axes in figure.axes:
         if axes.get_visible() and axes not in bars:
             place = axes.get_subplotspec() or axes.get_position(original=True).bounds
-            found.setdefault(place, []).extend(one for one in axes.findobj(Axes) if one not in bars)
+            found.setdefault(place, []).extend(one for one in _with_insets(axes) if one not in bars)
             found[place].sort(key=lambda one: one not in figure.axes)
     return list(found.values())
 
@@ -104,7 +104,12 @@ def _remove_all_but(figure: Figure, layers: list[Axes]) -> list[tuple[str, Any]]
 
 def _colour_bars(figure: Figure) -> list[Any]:
     """matplotlib has no public way from the axes of a colour bar to the bar."""
-    return [bar for axes in figure.findobj(Axes) if (bar := getattr(axes, "_colorbar", None))]
+    return [bar for axes in _with_insets(*figure.axes) if (bar := getattr(axes, "_colorbar", None))]
+
+
+def _with_insets(*outer: Any) -> list[Axes]:
+    """Each of these axes, after those inside it. `findobj` would make every tick, which is slow."""
+    return [one for axes in outer for one in (*_with_insets(*axes.child_axes), axes)]
 
 
 def _in_line(axes: Axes, span: str) -> list[Axes]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.linalg import circulant, toeplitz
 
-from beyond_iid.markov.autoregressive.problem import chain_from
+from beyond_iid.markov.theory.gram import chain_from
 from beyond_iid.markov.theory.spectra import (
     circulant_eigenvalues,
     count_eigenvalues,

@@ -124,12 +124,3 @@ def correlation(epsilon: float, lags: ArrayLike = 1) -> np.ndarray:
         return np.where(lags == 0, 1.0, 0.0)
     logs = lags * (math.log1p(-(epsilon**2)) / 2)
     return np.exp(logs, out=np.zeros_like(logs), where=~(logs < -746))[()]  # an underflow is slow to compute
-
-
-def chain_from(innovations: np.ndarray, epsilon: float) -> np.ndarray:
-    """The path X₁ = G₁, X_t = ρX_{t−1} + εG_t, with time along the first axis."""
-    rho = correlation(epsilon)
-    path = np.array(innovations, dtype=float)
-    for time in range(1, len(path)):
-        path[time] = rho * path[time - 1] + epsilon * path[time]
-    return path

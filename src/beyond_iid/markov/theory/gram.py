@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beyond_iid._support.arguments import fraction, positive, require_memory, whole_number
-from beyond_iid.markov.autoregressive.problem import chain_from, correlation
+from beyond_iid.markov.autoregressive.problem import correlation
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import prefetch
 
@@ -92,6 +92,20 @@ def buffer_coordinates(
     axes = np.arange(1, width)
     innovations[axes - 1, axes] = np.sqrt(generator.chisquare(float(dimension) - axes))
     return chain_from(innovations, epsilon) / math.sqrt(dimension)
+
+
+def chain_from(innovations: np.ndarray, epsilon: float) -> np.ndarray:
+    """The path X₁ = G₁, X_t = ρX_{t−1} + εG_t, with time along the first axis."""
+    path = np.array(innovations, dtype=float, order="C")
+    _follow(path.reshape(len(path), -1), math.sqrt(1 - epsilon**2), float(epsilon))
+    return path
+
+
+@kernel
+def _follow(path: np.ndarray, rho: float, epsilon: float) -> None:
+    for time in range(1, len(path)):
+        for axis in range(path.shape[1]):
+            path[time, axis] = rho * path[time - 1, axis] + epsilon * path[time, axis]
 
 
 @kernel

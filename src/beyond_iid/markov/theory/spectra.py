@@ -57,7 +57,7 @@ def circulant_eigenvalues(epsilon: float, buffer: int) -> np.ndarray:
 def perturbation(epsilon: float, buffer: int) -> Perturbation:
     """P is zero but for two corners, each constant along its diagonals and close to −vvᵀ with vₖ = ρᵏ."""
     buffer = _checked_buffer(buffer)
-    lengths = np.arange(1, buffer // 2 + 1)  # of the diagonals, from the corner inwards
+    lengths = _lags(epsilon, buffer // 2)  # of the diagonals, from the corner inwards
     wrapped = np.where(2 * lengths == buffer, 0, correlation(epsilon, lengths))
     entries = correlation(epsilon, buffer - lengths) - wrapped
     direction = correlation(epsilon, lengths - 1)
@@ -67,9 +67,14 @@ def perturbation(epsilon: float, buffer: int) -> Perturbation:
 
 def gram_error(dimension: float, epsilon: float, buffer: int) -> float:
     """The root mean square of ‖XᵀX − K‖_F over buffers X. Entry ij has variance (1 + Kᵢⱼ²)/d."""
-    lags = np.arange(1, _checked_buffer(buffer))
+    lags = _lags(epsilon, _checked_buffer(buffer) - 1)
     squared_norm = buffer + 2 * np.sum((buffer - lags) * correlation(epsilon, 2 * lags))
     return math.sqrt((buffer**2 + squared_norm) / positive("dimension", dimension))
+
+
+def _lags(epsilon: float, most: int) -> np.ndarray:
+    """From 1 to `most`, or to where ρ^lag underflows."""
+    return np.arange(1, int(min(most, 1500 / fraction("epsilon", epsilon) / epsilon)) + 1)
 
 
 def _checked_buffer(buffer: int) -> int:

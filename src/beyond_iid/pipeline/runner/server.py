@@ -26,7 +26,7 @@ from typing import Any, NoReturn
 import beyond_iid
 from beyond_iid._support.fingerprint import dependencies, libraries, source
 from beyond_iid.pipeline.runner.launch import import_hashed_source, run_module
-from beyond_iid.studies.catalogue import is_authors
+from beyond_iid.studies.catalogue import is_authors, studies
 from beyond_iid.studies.project import project, project_root
 
 # Libraries that are known to work after a fork. A job imports any other, such as torch, for itself.
@@ -97,6 +97,7 @@ class Server:
 def _import_for(arguments: list[str], warm: bool) -> None:
     """Import what a job will: the project's modules, other than a study's own, and their libraries."""
     step, _, spec = arguments[:3]
+    studies()  # read once, for all jobs
     for module in sorted(dependencies(step, *json.loads(Path(spec).read_bytes()).get("modules", []))):
         for library in sorted(libraries(module)):
             package = library.partition(".")[0]

@@ -12,7 +12,8 @@ import pandas as pd
 
 from beyond_iid.estimates import estimate
 from beyond_iid.markov import SGD, Algorithm, DataDrop, GaussianAR, MiniBatch, Parallel, Replay, ReverseReplay
-from beyond_iid.markov.autoregressive.problem import LeanAR, chain_from
+from beyond_iid.markov.autoregressive.problem import LeanAR
+from beyond_iid.markov.theory.gram import chain_from
 from beyond_iid.markov.theory.replay_moments import averaged_error
 from beyond_iid.results import Parts
 from beyond_iid.studies import Batch, Rows, Task

@@ -10,8 +10,8 @@ from scipy.linalg import eigh
 from scipy.special import chdtrc
 
 from beyond_iid.estimates import estimate
-from beyond_iid.markov.autoregressive.problem import chain_from, correlation
-from beyond_iid.markov.theory.gram import BufferEffect, buffer_effect
+from beyond_iid.markov.autoregressive.problem import correlation
+from beyond_iid.markov.theory.gram import BufferEffect, buffer_effect, chain_from
 from beyond_iid.markov.theory.replay_moments import (
     averaged_error,
     eigenvalue_bound,
