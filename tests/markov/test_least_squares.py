@@ -91,6 +91,23 @@ def test_no_interval_misses_the_exact_fit_of_a_polynomial_in_the_year(degree, no
     assert ((table.low <= exact) & (exact <= table.high)).all()
 
 
+@pytest.mark.parametrize("likeness", [1, 0.03, 0.01, 1e-3, 1e-6])
+@pytest.mark.parametrize("noise", [1, 1e-4, 1e-7])
+def test_sums_of_products_are_used_only_where_they_match_the_factor(likeness, noise):
+    """One column is another but for `likeness`. It is all zero at first, and late rows grow a hundredfold."""
+    features = (rng := np.random.default_rng(0)).normal(size=(40_000, 3))
+    features[:, 1] = features[:, 0] + likeness * features[:, 1]
+    features[:700, 1], features[30_000:] = 0, 100 * features[30_000:]
+    response = features @ [1, -2, 3] + 5 + noise * rng.normal(size=len(features))
+    model, factor = fitted(features, response), Factor.of(features, response, intercept=True)
+    np.testing.assert_allclose([*model.coef_, model.intercept_], factor.weights(), rtol=1e-10)
+    squares = [
+        np.sum((each.rows @ np.append(-each.fit().solution, 1)) ** 2)
+        for each in (model._stream.batches.total(), factor)
+    ]
+    assert squares[0] == pytest.approx(squares[1], rel=1e-4)
+
+
 def test_a_quartic_in_the_year_fits_in_every_order():
     years, table = np.linspace(2000, 2024, 1000), pd.read_csv(TABLES / "quartic_in_year.csv").to_numpy()
     cases = (

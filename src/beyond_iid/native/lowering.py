@@ -415,6 +415,19 @@ def minimum(_: Any, vector: Any, other: Any) -> Any:
 
 
 @_intrinsic
+def eight_at(_: Any, array: Any, first: Any) -> Any:
+    """`array.flat[first : first + 8]` as a vector, for a contiguous NumPy array with any alignment."""
+    kind = _VectorType(array.dtype, 8)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, vector = context.make_array(array)(context, builder, args[0]).data, context.get_value_type(kind)
+        address = builder.gep(data, [args[1]], source_etype=vector.element)
+        return builder.load(builder.bitcast(address, _POINTER), typ=vector, align=1)
+
+    return (kind(array, types.int64), lower) if array.layout == "C" else None
+
+
+@_intrinsic
 def nonzero_lanes(_: Any, vector: Any) -> Any:
     """An integer with a bit set for each lane of an integer vector that is not zero."""
 

@@ -53,7 +53,7 @@ def run_of(problem, count, rng):
     return [np.concatenate(part)[:count] for part in zip(*blocks, strict=True)]
 
 
-@pytest.mark.parametrize(("count", "length"), [(128, 1), (129, 2), (1001, 8)])
+@pytest.mark.parametrize(("count", "length"), [(128, 1), (129, 2), (1001, 8), (32_769, 512), (70_001, 1024)])
 def test_intervals_follow_their_definition_row_by_row(count, length):
     features, response = rows(count, memory=0)
     x = np.c_[features, np.ones(count)]
@@ -95,10 +95,10 @@ def test_coverage_after_200_mixing_times(name):
 def test_chunks_units_and_offsets_change_nothing_and_memory_is_bounded():
     features, response = rows(2**17)
     model, sizes = StreamRegressor(LeastSquares()), []
-    for chunk in np.split(np.arange(2**17), [1, 2, 127, 333, 1024, 70_001]):
+    for chunk in np.split(np.arange(2**17), [1, 2, 127, 333, 1024, 2**15, 70_001]):
         model.partial_fit(features[chunk] * [1e-9, 1, 1e3] + [0, 0, 1e9], response[chunk])
         sizes.append(len(pickle.dumps(model)))
-    assert max(sizes) < 2**18 + 128 * 500  # a block of rows, and the batches
+    assert max(sizes) < 1.1 * 2**15 * 5 * 8 and sizes[-1] < 128 * 500  # the first rows, and then only batches
     expected = fitted(features, response).conf_int()
     np.testing.assert_allclose(model.conf_int() * [[1e-9], [1], [1e3]], expected, rtol=1e-7)
 
@@ -141,7 +141,7 @@ def test_an_exact_fit_has_no_width_and_no_warning():
 def test_many_features_take_fewer_batches():
     features = np.random.default_rng(0).normal(size=(1000, 260))
     model = fitted(features[:, 1:], features[:, 0])
-    assert len(model._stream.batches.batches) <= 32
+    assert len(model._stream.batches.factors()) <= 32
     low, high = model.conf_int().T
     assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.99
 

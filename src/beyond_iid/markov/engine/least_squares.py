@@ -121,6 +121,8 @@ class Factor:
 
     def joined(self, other: "Factor") -> Self:
         """The factor of the rows of both."""
+        if not other.count:
+            return self
         count, origin, width = self.count + other.count, self.origin, len(self.origin)
         if self.intercept:
             origin = (self._sums() + other._sums()) / count

@@ -3,8 +3,6 @@
 The general simulator feeds it a problem's path, `StreamRegressor` a user's rows, and `compare` a recording.
 """
 
-from copy import copy as shallow_copy
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +16,10 @@ from beyond_iid.markov.engine.updates import move_arguments, packed_moves, with_
 from beyond_iid.markov.extensions import Method
 from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.vectors import eight_at, lane_sum
 
 _BLOCK = 2**16  # rows whose order of use is laid out at a time
+_NO_STEPS, _ANY_SEED = np.empty(0), np.random.SeedSequence(0)
 
 
 class Pass:
@@ -47,8 +47,7 @@ class Pass:
         self.states[:, :, 0] = start
         self.updates = np.zeros(definition.copies, dtype=np.int64)  # so far, if a schedule needs them
         self.largest_response = 0.0
-        is_simple = definition.takes_single_steps and not halts
-        self._single_steps = with_update(_single_steps, definition) if is_simple else None
+        self._one_round = None if definition.is_random else definition.uses(rng, 1)
 
     @property
     def iterates(self) -> np.ndarray:
@@ -65,12 +64,14 @@ class Pass:
         """A pass that goes on from here, and leaves this one as it is."""
         other = shallow_copy(self)
         other.steps, other.states = self.steps.copy(), self.states.copy()
-        other.rng = deepcopy(self.rng) if self.definition.is_random else self.rng
+        if self.definition.is_random:  # `deepcopy` would take as long as a thousand steps
+            other.rng = np.random.Generator(type(self.rng.bit_generator)(_ANY_SEED))
+            other.rng.bit_generator.state = self.rng.bit_generator.state
         return other
 
     def new_total(self) -> np.ndarray:
         """Zeros for `advance` to add to, a row a run."""
-        return np.zeros_like(self.states[:, 0, 0])
+        return np.zeros((len(self.steps), self.states.shape[3]))
 
     def combined(self, rows: np.ndarray) -> np.ndarray:
         """The weighted sum of each scale's runs, as in extrapolation. `rows` has a row a run."""
@@ -93,52 +94,44 @@ class Pass:
         """
         definition, length = self.definition, self.definition.round_length
         tuned = definition.is_plain and definition.step is not None and probes is None
-        rounds, at_once = len(response) // length, max(1, _BLOCK // length)
-        features, response = _read_only(features), _read_only(response)
+        in_lanes = tuned and self.halts and at_end and len(self.steps) > len(definition.runs)
+        alike = None if in_lanes or definition.step is None else self._one_round
+        rounds, features, response = len(response) // length, read_only(features), read_only(response)
         if definition.takes_move and moves is None:
             onward = 0 * features if probes is None else features - probes
             moves = packed_moves(features, onward, float(probes is not None), 1.0, 0.0)
-        probes = features if probes is None else _read_only(probes)
-        moves = None if moves is None else _read_only(moves)
-        if self._single_steps and not at_end:
-            scheduled = np.empty(0) if definition.step else self._scheduled(np.arange(1, rounds + 1))
-            self._single_steps(features, response, probes, moves, scheduled, self.steps, self.states, total)
-            return
-        for first in range(0, rounds, at_once):
-            uses, ends = definition.uses(self.rng, min(at_once, rounds - first))
-            rows = features[first * length :], response[first * length :], uses, ends
-            if tuned and self.halts and at_end and len(self.steps) > len(definition.runs):
+        probes = features if probes is None else read_only(probes)
+        for first in range(0, rounds, at_once := max(1, rounds if alike else _BLOCK // length)):
+            uses, ends = alike or definition.uses(self.rng, min(at_once, rounds - first))
+            rows = features[(start := first * length) :], response[start:], uses, ends
+            if in_lanes:
                 self.largest_response = rounds_in_lanes(
                     rows, definition.batched, self.steps, self.states[:, :, 0], total, self.largest_response
                 )
             else:
-                rule = definition.batched, at_end, DIVERGENCE_FACTOR if self.halts else np.inf
-                extras, runs = (
-                    (probes[first * length :], self._scheduled(ends)),
-                    (self.steps, self.states, total),
-                )
                 self.largest_response = with_update(_rounds, definition)(
                     rows,
-                    extras,
-                    None if moves is None else moves[first * length :],
-                    rule,
-                    runs,
+                    (probes[start:], self._scheduled(ends), rounds if alike else 1, length),
+                    None if moves is None else read_only(moves[start:]),
+                    (definition.batched, at_end, DIVERGENCE_FACTOR if self.halts else np.inf),
+                    (self.steps, self.states, total),
                     self.largest_response,
                 )
 
     def _scheduled(self, ends: np.ndarray) -> np.ndarray:
         """The schedule's step for each use of a sample in these rounds; nothing for a constant step."""
         if self.definition.step is not None:
-            return np.empty(0)
-        counts, copies = np.diff(ends, prepend=0), len(self.updates)
+            return _NO_STEPS
+        if (copies := len(self.updates)) == 1 and not self.definition.batched:
+            self.updates = self.updates + ends[-1]
+            return self.definition.steps_at(np.arange(self.updates[0] - ends[-1], self.updates[0]) + 1)
+        counts = np.diff(ends, prepend=0)
         taken: Any  # the updates of each copy
         if self.definition.batched:
             numbers, taken = (
                 np.repeat(self.updates[0] + np.cumsum(counts > 0), counts),
                 np.count_nonzero(counts),
             )
-        elif copies == 1:
-            numbers, taken = self.updates[0] + np.arange(1, ends[-1] + 1), ends[-1]
         else:
             owners = (np.arange(ends[-1]) - np.repeat(ends - counts, counts)) % copies
             taken, by_owner = np.bincount(owners, minlength=copies), np.argsort(owners, kind="stable")
@@ -169,10 +162,17 @@ def tail_averages(
         return np.where(run.diverged[:, None], np.inf, run.combined(total) / len(window))
 
 
-def _read_only(values: np.ndarray) -> np.ndarray:
+def shallow_copy(original: Any) -> Any:
+    """`copy.copy` for a plain object, in a fraction of its time."""
+    other = object.__new__(type(original))
+    other.__dict__ = vars(original).copy()
+    return other
+
+
+def read_only(values: np.ndarray) -> np.ndarray:
     """A contiguous, read-only view of floats. With one array type, a kernel is compiled once."""
     view = np.ascontiguousarray(values, dtype=float).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -190,84 +190,56 @@ def _rounds(
     runs: Any,
     largest_before: float,
 ) -> float:
-    (features, response, uses, ends), (probes, scheduled) = rows, extras
-    (batched, at_end, limit), (steps, states, total) = rule, runs
-    features, states = borrowed(features), borrowed(states)
-    copies, dimension = states.shape[1], states.shape[3]
-    anchor, largest = np.empty(dimension), largest_before
+    """The rounds that `uses` and `ends` lay out, so many times over, each a round's length further on."""
+    (features, response, uses, ends), (probes, scheduled, repeats, length) = borrowed(rows), borrowed(extras)
+    (batched, at_end, limit), (steps, states, total) = rule, borrowed(runs)
+    copies, dimension, largest = states.shape[1], states.shape[3], largest_before
+    anchor = np.empty(dimension)
     for run in range(len(steps)):
-        first, largest = 0, largest_before
-        for end in ends:
-            if not at_end:
-                _add_mean(total, states, run)
-            step, copy = steps[run], 0
-            if batched:
-                step *= 1 / max(end - first, 1)
-                for j in range(dimension):
-                    anchor[j] = states[run, 0, 0, j]
-            for use in range(first, end):
-                row, prediction = np.uint64(uses[use]), 0.0
-                for j in range(dimension):
-                    prediction += (anchor[j] if batched else states[run, copy, 0, j]) * probes[row, j]
-                largest = max(largest, abs(response[row]))
-                if abs(prediction) > limit * largest:
-                    steps[run] = 0.0
-                if steps[run]:
-                    own = step * scheduled[use] if len(scheduled) else step
-                    w, memory, residual = (
-                        states[run, copy, 0],
-                        states[run, copy, 1:],
-                        response[row] - prediction,
-                    )
+        step, largest, own_states = steps[run], largest_before, states[run]
+        for repeat in range(repeats):
+            first = 0
+            for end in ends:
+                if not at_end:
+                    _add_mean(total, states, run)
+                share, copy = 1.0, 0
+                if batched:
+                    share = 1 / (end - first + (end == first))
+                    for j in range(dimension):
+                        anchor[j] = own_states[0, 0, j]
+                for use in range(np.uint64(first), np.uint64(end)):
+                    row, state = np.uint64(repeat * length + uses[use]), own_states[np.uint64(copy)]
+                    w, y = state[0], response[row]
+                    prediction = dot(borrowed(anchor) if batched else w, probes[row])
+                    largest = abs(y) if abs(y) > largest else largest
+                    if abs(prediction) > limit * largest or not step:
+                        steps[run] = step = 0.0
+                        break
+                    own = step * share * scheduled[use] if len(scheduled) else step * share
                     if update is None:
-                        _plain_update(parameters, w, memory, features[row], residual, own)
+                        _plain_update(parameters, w, state[1:], features[row], y - prediction, own)
                     else:
                         move = move_arguments(borrowed(moves), row)
-                        update(parameters, w, memory, features[row], residual, own, *move)
-                copy = copy + 1 if copy + 1 < copies else 0
-            if at_end:
-                _add_mean(total, states, run)
-            first = end
+                        update(parameters, w, state[1:], features[row], y - prediction, own, *move)
+                    copy = copy + 1 if copy + 1 < copies else 0
+                if at_end:
+                    _add_mean(total, states, run)
+                first = end
     return largest
-
-
-@kernel
-def _single_steps(
-    update: Any,
-    parameters: Any,
-    features: np.ndarray,
-    response: np.ndarray,
-    probes: np.ndarray,
-    moves: Any,
-    scheduled: np.ndarray,
-    steps: np.ndarray,
-    states: np.ndarray,
-    total: np.ndarray,
-) -> None:
-    """`_rounds` where a round is one step and nothing halts, without the bookkeeping that would dwarf it."""
-    features = borrowed(features)
-    for run in range(len(steps)):
-        w, memory = borrowed(states)[run, 0, 0], borrowed(states)[run, 0, 1:]
-        for t in range(len(response)):
-            prediction = dot(w, borrowed(probes)[t])
-            for j in range(len(w)):
-                total[run, j] += w[j]
-            step = steps[run] * scheduled[t] if len(scheduled) else steps[run]
-            if update is None:
-                _plain_update(parameters, w, memory, features[t], response[t] - prediction, step)
-            else:
-                move = move_arguments(borrowed(moves), t)
-                update(parameters, w, memory, features[t], response[t] - prediction, step, *move)
 
 
 @inline
 def dot(w: np.ndarray, x: np.ndarray) -> float:
-    """⟨w, x⟩ as two sums, since a step must wait for each addition of the longer one."""
-    even, odd = 0.0, 0.0
-    for pair in range(len(w) // 2):
-        even += w[2 * pair] * x[2 * pair]
-        odd += w[2 * pair + 1] * x[2 * pair + 1]
-    return even + odd + w[-1] * x[-1] if len(w) % 2 else even + odd
+    """⟨w, x⟩ as eight sums, since a step must wait for each addition of the longest one."""
+    rest, whole = 0.0, len(w) & -8
+    for j in range(np.uint64(whole), np.uint64(len(w))):
+        rest += w[j] * x[j]
+    if not whole:
+        return rest
+    sums = eight_at(w, 0) * eight_at(x, 0)
+    for j in range(8, whole, 8):
+        sums += eight_at(w, j) * eight_at(x, j)
+    return lane_sum(sums) + rest
 
 
 @inline

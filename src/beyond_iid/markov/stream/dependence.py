@@ -25,18 +25,17 @@ times statsmodels' Newey–West estimate at the matching bandwidth, 3/32 of the 
 """
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 from scipy.special import stdtrit
 
-from beyond_iid._support.arguments import positive, require_memory
+from beyond_iid._support.arguments import positive
 from beyond_iid.markov.engine.least_squares import Factor, lengths
+from beyond_iid.markov.stream.batches import Batches
 
-# The most batches, and ν. A batch holds d² numbers, so a stream of many features has fewer.
-_USUAL, _WIDE, _MOST_USUAL_FEATURES = (128, 16), (32, 8), 256
+_COSINES = {128: 16, 32: 8}  # ν, by the most batches
 _SPANS_A_COSINE = 1.25  # the fewest autocorrelation times that a stream must span
 _CHANCE_TIME = 3  # in batches: a few independent ones can seem to have an autocorrelation time this long
 _UNSEEN = 1e-9  # a mean square that the fit leaves so little of tells nothing
@@ -64,42 +63,24 @@ class ErrorBars:
         return stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.standard_error
 
 
-class BatchFactors:
-    """The factor of each batch of rows. When the batches run out, neighbours merge and their length doubles.
-
-    Attributes are replaced, never changed, so a shallow copy is safe.
-    """
+class BatchFactors(Batches):
+    """Batches that give error bars."""
 
     def __init__(self, features: int, intercept: bool = False) -> None:
-        self.most, self.cosines = _USUAL if features + intercept <= _MOST_USUAL_FEATURES else _WIDE
-        require_memory(f"least squares in dimension {features}", 2 * self.most * 8.0 * features**2)
-        self._empty = Factor.empty(features, intercept)
-        self.batches: tuple[Factor, ...] = ()
-        self.length, self.rows = 1, 0
-
-    def add(self, features: np.ndarray, response: np.ndarray) -> None:
-        """Take in the next rows."""
-        batches = list(self.batches)
-        while self.rows + len(response) > self.most * self.length:
-            batches = [reduce(Factor.joined, batches[at : at + 2]) for at in range(0, len(batches), 2)]
-            self.length *= 2
-        while len(response):
-            room = self.length - self.rows % self.length
-            x, y, features, response = features[:room], response[:room], features[room:], response[room:]
-            batches.append((self._empty if room == self.length else batches.pop()).extended(x, y))
-            self.rows += len(y)
-        self.batches = tuple(batches)
+        super().__init__(features, intercept)
+        self.cosines = _COSINES[self.most]
 
     def error_bars(self, total: Factor, contrasts: np.ndarray, offsets: ArrayLike = 0.0) -> ErrorBars:
         """Those of `contrasts @ total.weights(offsets)`, where `total` is the factor of all the rows."""
+        batches = self.factors()
         fit, contrasts, waves = total.fit(offsets), contrasts @ total.basis, self._waves()
         determined, unit_error = fit.determines(contrasts), lengths((contrasts @ fit.whitener).T)
         # From here on the features are whitened, and each contrast is in units of its `unit_error`.
         levers = (contrasts @ fit.whitener).T / np.where(unit_error > 0, unit_error, 1)
-        influences, shares = np.zeros((2, len(self.batches), len(contrasts)))
-        residual_sums = np.zeros(len(self.batches))
+        influences, shares = np.zeros((2, len(batches), len(contrasts)))
+        residual_sums = np.zeros(len(batches))
         absorbed, to_residual = np.zeros((len(waves), *levers.shape)), np.append(-fit.solution, 1)
-        for at, batch in enumerate(self.batches):
+        for at, batch in enumerate(batches):
             rows = batch.about(total.origin)
             white, residual = rows[:, :-1] @ fit.whitener, rows @ to_residual
             pulls = white @ levers
@@ -119,7 +100,7 @@ class BatchFactors:
         known = determined & (trace > _UNSEEN) & (self.rows > fit.rank)
         # A slow residual counts against every coefficient: quicker terms can hide it in the influences.
         times = np.maximum([*map(autocorrelation_time, influences.T)], autocorrelation_time(residual_sums))
-        longest = max(len(self.batches) / (_SPANS_A_COSINE * self.cosines), _CHANCE_TIME)
+        longest = max(len(batches) / (_SPANS_A_COSINE * self.cosines), _CHANCE_TIME)
         return ErrorBars(
             standard_error=np.where(known, unit_error * np.fmax(error, rounding), np.inf),
             degrees_of_freedom=np.where(known, freedom, 1.0),
@@ -130,7 +111,7 @@ class BatchFactors:
 
     def _waves(self) -> np.ndarray:
         """A row a cosine, with its value at the middle of each batch."""
-        edges = np.minimum(self.length * np.arange(len(self.batches) + 1), self.rows) / self.rows
+        edges = np.minimum(self.length * np.arange(-(-self.rows // self.length) + 1), self.rows) / self.rows
         numbers = np.arange(1, min(self.cosines, max(self.rows - 1, 1)) + 1)
         return np.sqrt(2) * np.cos(np.pi * np.outer(numbers, (edges[:-1] + edges[1:]) / 2))
 

@@ -7,11 +7,8 @@ such as N = 1024 or 1152, and it never starts before 4N/9, give or take a round.
 is told the stream's `length` has one more start, which is the paper's.
 """
 
-import copy
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -20,22 +17,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from beyond_iid._support.arguments import boolean, whole_number
+from beyond_iid._support.plain_rows import are_plain
 from beyond_iid.markov.algorithms import Algorithm
 from beyond_iid.markov.engine.definition import Definition, overrides
-from beyond_iid.markov.engine.least_squares import RunningFactor
-from beyond_iid.markov.engine.passes import Pass
+from beyond_iid.markov.engine.passes import Pass, shallow_copy
 from beyond_iid.markov.extensions import Extrapolated, Method
 from beyond_iid.markov.stream.dependence import BatchFactors
 from beyond_iid.markov.stream.watch import Watch
 
 _SIGNIFICANT_BITS = 4
-_BLOCK_FLOATS = 2**17  # that are copied at a time, few enough to stay in cache
+_BLOCK_FLOATS = 2**16  # that are copied at a time, few enough to stay in cache
 _INNER = "algorithm__"
-_LARGEST = 1e150  # of the values whose squares least squares can add up
 _LOCKS: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()  # apart, so that a model can be pickled
 
 
@@ -118,7 +114,7 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
         """For `LeastSquares`: whether the rows fix each of `coef_`, or other values would fit as well."""
         if not isinstance(stream := self._stream, _SolvedStream):
             raise AttributeError("determined_ needs the algorithm LeastSquares()")
-        total = stream.total.factor()
+        total = stream.batches.total()
         return total.fit().determines(total.basis)[: self.n_features_in_]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -136,20 +132,20 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Start again, and learn from these rows. `partial_fit` can carry on from here."""
-        with self._draft() as draft:
-            draft._learn(X, y, restart=True)
-            draft._require_a_round(ValueError)
-        return self
+        return self._change(X, y, afresh=True)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the next rows of the stream."""
-        with self._draft() as draft:
-            draft._learn(X, y, restart=not hasattr(draft, "_stream"))
-        return self
+        return self._change(X, y, afresh=False)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The responses that the current estimate predicts."""
         slopes, intercept = self._estimate()
+        if type(X) is np.ndarray and are_plain(self, X) and slopes.all():
+            with np.errstate(all="ignore"):
+                predicted = X @ slopes + intercept
+            if np.isfinite(predicted).all():  # and so is X
+                return predicted
         return validate_data(self, X, dtype=np.float64, reset=False) @ slopes + intercept
 
     def conf_int(self, level: float = 0.95) -> np.ndarray:
@@ -183,7 +179,7 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
             )
         weights = stream.weights()
         slopes = np.eye(len(weights) - stream.intercept, len(weights))
-        bars = stream.batches.error_bars(stream.total.factor(), slopes)
+        bars = stream.batches.error_bars(stream.batches.total(), slopes)
         margin = bars.margin(level)
         if bars.too_short.any():
             names = getattr(self, "feature_names_in_", np.arange(len(margin)))[bars.too_short].tolist()
@@ -195,53 +191,59 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
             )
         return weights[: len(margin), None] + np.outer(margin, [-1, 1])
 
-    @contextmanager
-    def _draft(self) -> Iterator[Self]:
-        """A shallow copy for one thread at a time, which becomes the model in one move unless it fails."""
+    def _change(self, X: ArrayLike, y: ArrayLike, afresh: bool) -> Self:
+        """One thread at a time teaches a shallow copy, which becomes the model unless it fails."""
         with _LOCKS.setdefault(self, threading.Lock()):
-            draft = object.__new__(type(self))
-            draft.__dict__ = dict(vars(self))
-            yield draft
-            self.__dict__ = dict(vars(draft))
+            draft = shallow_copy(self)
+            draft._learn(X, y, restart=afresh or not hasattr(draft, "_stream"))
+            if afresh:
+                draft._require_a_round(ValueError)
+            self.__dict__ = vars(draft)
+        return self
 
-    def _learn(self, X: ArrayLike, y: ArrayLike, restart: bool) -> None:
+    def _learn(self, X: Any, y: Any, restart: bool) -> None:
         self._check_parameters(restart)
-        features, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=restart)
-        response = response.astype(np.float64, copy=False)
-        stream = self._new_stream() if restart else copy.copy(self._stream)
-        stream.extend(features, response)
+        if type(X) is not np.ndarray or not are_plain(self, X, y, restart, kinds="iuf"):
+            X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=restart)
+        stream = self._new_stream() if restart else shallow_copy(self._stream)
+        try:
+            stream.extend(X, y)
+        except ValueError:
+            assert_all_finite(X, input_name="X")  # the likelier cause, which plain rows were not checked for
+            raise
         self._stream, self.n_samples_seen_ = stream, stream.samples
         self.n_wild_rows_ = stream.watch.wild_rows if isinstance(stream, _Stream) else 0
         if stream.rounds:
             self.window_ = stream.window()
-            if isinstance(stream, _Stream) and stream.watch.has_blown_up(stream.weights()):
+            if isinstance(stream, _Stream) and stream.has_blown_up():
                 warnings.warn(
                     f"the weights of {self.algorithm!r} seem to have blown up: on the rows so far they "
                     f"predict far worse than a constant. {stream.watch.advice()}",
                     RuntimeWarning,
-                    stacklevel=3,
+                    stacklevel=4,
                 )
 
     def _estimate(self) -> tuple[np.ndarray, float]:
-        check_is_fitted(self)
+        if not hasattr(self, "_stream"):
+            check_is_fitted(self)
         self._require_a_round(NotFittedError)  # which is an AttributeError too
         weights = self._stream.weights()
         return (weights[:-1], float(weights[-1])) if self._stream.intercept else (weights, 0.0)
 
     def _new_stream(self) -> "_Stream | _SolvedStream":
-        if Definition(self.algorithm).solves:
+        if (definition := Definition(self.algorithm)).solves:
             return _SolvedStream(self.algorithm, self.n_features_in_, bool(self.fit_intercept))
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        return _Stream(self.algorithm, self.n_features_in_, bool(self.fit_intercept), rng, self.length)
-
-    def _check_parameters(self, restart: bool) -> None:
-        if not isinstance(self.algorithm, Method):
-            raise ValueError(f"algorithm must be one such as SGD(step=0.01); got {self.algorithm!r}")
-        if restart and overrides((definition := Definition(self.algorithm)).stepper, Algorithm, "window"):
+        if overrides(definition.stepper, Algorithm, "window"):
             raise ValueError(
                 f"StreamRegressor cannot follow the window that {definition.name} defines: "
                 "it does not know how long the stream will be, and keeps sums for the usual window alone"
             )
+        seed = check_random_state(self.random_state).randint(2**31 - 1) if definition.is_random else 0
+        return _Stream(definition, self.n_features_in_, bool(self.fit_intercept), seed, self.length)
+
+    def _check_parameters(self, restart: bool) -> None:
+        if not isinstance(self.algorithm, Method):
+            raise ValueError(f"algorithm must be one such as SGD(step=0.01); got {self.algorithm!r}")
         boolean("fit_intercept", self.fit_intercept)
         if self.length is not None:
             whole_number("length", self.length)
@@ -261,31 +263,42 @@ class _Stream:
     """A pass that is fed piecemeal. Its attributes are replaced, never changed, so a shallow copy is safe."""
 
     def __init__(
-        self, algorithm: Method, features: int, intercept: bool, rng: np.random.Generator, length: int | None
+        self, definition: Definition, features: int, intercept: bool, seed: int, length: int | None
     ) -> None:
-        self.algorithm, self.intercept = algorithm, intercept
-        self.run = Pass(Definition(algorithm), [1.0], np.zeros(features + intercept), rng)
-        self.watch = Watch(self.run.definition, features + intercept)
-        self.halfway = int(length or 0) // algorithm.round_length // 2  # the window's start at that length
+        self.algorithm, self.intercept = definition.algorithm, intercept
+        self.run = Pass(definition, [1.0], np.zeros(features + intercept), np.random.default_rng(seed))
+        self.watch = Watch(definition, features + intercept)
+        self.halfway = int(length or 0) // definition.round_length // 2  # the window's start at that length
         self.samples = self.rounds = 0
         self.waiting: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
         self.sums: dict[int, np.ndarray] = {}  # of the iterates from each possible start to the next
+        self._weights: np.ndarray | None = None
 
     def extend(self, features: np.ndarray, response: np.ndarray) -> None:
-        block = max(1, _BLOCK_FLOATS // (features.shape[1] + 1))
-        for first in range(0, len(response), block):
-            x, y = features[first : first + block], response[first : first + block]
-            self.waiting += ((np.hstack([x, np.ones((len(x), int(self.intercept)))]), y.copy()),)
-            self.samples += len(y)
-            if self.samples // self.algorithm.round_length > self.rounds:
-                self._run_whole_rounds(*map(np.concatenate, zip(*self.waiting, strict=True)))
+        length, block = self.run.definition.round_length, max(1, _BLOCK_FLOATS // (features.shape[1] + 1))
+        first_kept = self._start((self.samples + len(response)) // length // 2)
+        self.run, self.watch, self._weights, first = self.run.fork(), self.watch.fork(), None, 0
+        self.sums = {at: total for at, total in self.sums.items() if at >= first_kept}
+        while first < len(response):  # a block ends with a round, so that few rows wait
+            last = first + block + -(self.samples + block) % length
+            x, y = self.watch.taken(features[first:last], response[first:last])
+            first, self.samples, self.waiting = last, self.samples + len(y), (*self.waiting, (x, y))
+            if self.samples // length > self.rounds:
+                if len(self.waiting) > 1:
+                    x, y = map(np.concatenate, zip(*self.waiting, strict=True))
+                self._run_whole_rounds(x, y, first_kept)
 
     def weights(self) -> np.ndarray:
-        return self.run.combined(np.sum(list(self.sums.values()), axis=0))[0] / len(self.window())
+        if self._weights is None:
+            self._weights = self.run.combined(sum(self.sums.values()))[0] / len(self.window())
+        return self._weights.copy()
+
+    def has_blown_up(self) -> bool:
+        return not self.watch.is_stable and self.watch.has_blown_up(self.weights())
 
     def window(self) -> range:
-        papers = self.run.definition.window(self.rounds)
-        return range(papers.stop - (self.rounds - self._start(self.rounds // 2)), papers.stop)
+        stop = self.rounds + self.run.definition.stepper.averages_last_iterate
+        return range(stop - (self.rounds - self._start(self.rounds // 2)), stop)
 
     def _start(self, rounds: int) -> int:
         """The last possible start of the window that is not after this many rounds."""
@@ -295,32 +308,18 @@ class _Stream:
         usual = rounds - rounds % _spacing(rounds) + _spacing(rounds)
         return min(usual, self.halfway) if rounds < self.halfway else usual
 
-    def _run_whole_rounds(self, features: np.ndarray, response: np.ndarray) -> None:
-        length = self.algorithm.round_length
-        self.run, self.sums = self.run.fork(), {at: total.copy() for at, total in self.sums.items()}
-        self.watch, whole = copy.copy(self.watch), len(response) - len(response) % length
-        self.watch.add(features[:whole], response[:whole])
-        first_kept = self._start((self.rounds + whole // length) // 2)
-        while len(response) >= length:
-            rounds = min(
-                len(response) // length, max(self._next_start(self.rounds), first_kept) - self.rounds
-            )
-            total = self.sums.setdefault(self._start(self.rounds), self.run.new_total())
-            used = rounds * length
-            self.run.advance(
-                features[:used],
-                response[:used],
-                total,
-                bool(self.run.definition.stepper.averages_last_iterate),
-            )
-            features, response = features[used:], response[used:]
-            self.rounds += rounds
-            self._require_stable()
-        self.waiting = ((features.copy(), response.copy()),)
-        self.sums = {at: total for at, total in self.sums.items() if at >= first_kept}
-
-    def _require_stable(self) -> None:
-        if self.run.diverged.any():
+    def _run_whole_rounds(self, x: np.ndarray, y: np.ndarray, first_kept: int) -> None:
+        run, length = self.run, self.run.definition.round_length
+        while len(y) >= length:
+            rounds = min(len(y) // length, max(self._next_start(self.rounds), first_kept) - self.rounds)
+            start, used = self._start(self.rounds), rounds * length
+            total = self.sums[start].copy() if start in self.sums else run.new_total()
+            run.advance(x[:used], y[:used], total, bool(run.definition.stepper.averages_last_iterate))
+            if start >= first_kept:
+                self.sums[start] = total
+            x, y, self.rounds = x[used:], y[used:], self.rounds + rounds
+        self.waiting = ((x.copy(), y.copy()),) if len(y) else ()
+        if not (all(run.steps.tolist()) and np.isfinite(run.states).all()) and run.diverged.any():
             raise ValueError(
                 f"{self.algorithm!r} diverged within the first {self.rounds * self.algorithm.round_length} "
                 f"rows; the model is as it was before this call. {self.watch.advice()}"
@@ -332,21 +331,18 @@ class _SolvedStream:
 
     def __init__(self, algorithm: Method, features: int, intercept: bool) -> None:
         self.algorithm, self.intercept = algorithm, intercept
-        self.total, self.batches = RunningFactor(features, intercept), BatchFactors(features, intercept)
+        self.batches = BatchFactors(features, intercept)
         self.samples = self.rounds = 0
         self._weights: np.ndarray | None = None
 
     def extend(self, features: np.ndarray, response: np.ndarray) -> None:
-        if max(max(values.max(), -values.min()) for values in (features, response)) > _LARGEST:
-            raise ValueError("the squares of these rows overflow; scale them")
-        self.total, self.batches, self._weights = copy.copy(self.total), copy.copy(self.batches), None
-        self.total.add(features, response)
+        self.batches, self._weights = shallow_copy(self.batches), None
         self.batches.add(features, response)
         self.samples = self.rounds = self.samples + len(response)
 
     def weights(self) -> np.ndarray:
         if self._weights is None:
-            if not np.isfinite(weights := self.total.factor().weights()).all():
+            if not np.isfinite(weights := self.batches.total().weights()).all():
                 raise ValueError("the weights for these rows overflow; scale them")
             self._weights = weights
         return self._weights

@@ -17,6 +17,8 @@ from typing import Any
 import numpy as np
 
 from beyond_iid.markov.engine.definition import Definition
+from beyond_iid.markov.engine.passes import dot, read_only, shallow_copy
+from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import kernel
 
 _BUCKETS = 32
@@ -28,60 +30,77 @@ _MEMORY = 256  # the rows over which that size is averaged
 
 
 class Watch:
-    """Signed sums of the rows (x, y, 1), and their lengths. A shallow copy is safe, as for a stream."""
+    """Sums of the rows (x, y, 1) in each bucket and with each sign, and their lengths."""
 
     def __init__(self, definition: Definition, dimension: int) -> None:
-        self.definition = definition
-        self.sums = np.zeros((_BUCKETS + 1, dimension + 2))  # the last is the plain sum of all rows
-        self.longest_row, self.longest_square, self.usual_square, self.wild_rows = 0, 0.0, 0.0, 0
+        self.definition, self.sums = definition, np.zeros((2 * _BUCKETS, dimension + 2))
+        self.rows = self.wild_rows = self.longest_row = 0
+        self.longest_square = self.usual_square = self.highest_gain = 0.0
+        self._used = definition.pattern.kept if definition.pattern else definition.round_length
+        self._sharing = self._used if definition.batched else 1
+        self._multiple = max(run.multiple for run in definition.runs) / self._sharing
 
-    def add(self, features: np.ndarray, response: np.ndarray) -> None:
-        """Take in the next rows, and damp the wild ones in place."""
-        first, self.sums = int(self.sums[-1, -1]), self.sums.copy()
-        steps = self._steps(first, len(response))
-        if not first:  # no row is usual yet, and a user's update may suit rows of any length
+    def fork(self) -> "Watch":
+        """A watch that goes on from here, and leaves this one as it is."""
+        other = shallow_copy(self)
+        other.sums = self.sums.copy()
+        return other
+
+    def taken(self, features: np.ndarray, response: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take in the next rows. Return them with the wild ones damped, and a 1 for any intercept."""
+        steps = self._steps(len(response))
+        if not self.rows:  # no row is usual yet, and a user's update may suit rows of any length
             self.usual_square = _STABLE_BELOW / steps[0] if self.definition.is_plain else np.inf
-        row, square, self.usual_square, self.wild_rows = _damp(
-            features, response, steps, first, self.usual_square, self.wild_rows
+        x, y = np.empty((len(response), self.sums.shape[1] - 2)), np.empty(len(response))
+        row, square, gain, self.usual_square, self.wild_rows = _take(
+            read_only(features),
+            read_only(response),
+            steps,
+            x,
+            y,
+            self.sums,
+            self.rows,
+            self.usual_square,
+            self.wild_rows,
         )
-        _add(features, response, first, self.sums)
+        if not square < np.inf and not np.isfinite(features).all():
+            raise ValueError("Input X contains NaN or infinity")
         if square > self.longest_square:
-            self.longest_row, self.longest_square = first + row, square
+            self.longest_row, self.longest_square = self.rows + row, square
+        self.rows, self.highest_gain = self.rows + len(y), max(self.highest_gain, gain * self._sharing)
+        return x, y
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether no step so far could have been unstable."""
+        return self.definition.is_plain and self.highest_gain <= _STABLE_BELOW
 
     def has_blown_up(self, weights: np.ndarray) -> bool:
-        """Whether a step may have been unstable, and these weights predict far worse than a constant."""
-        definition = self.definition
-        if definition.is_plain and definition.step is not None:
-            step = definition.step * max(run.multiple for run in definition.runs)
-            if step * self.longest_square <= _STABLE_BELOW:
-                return False
-        errors, spread = self._sizes(weights)
-        return not all(errors <= _WORST_RATIO * spread)
-
-    def _steps(self, first: int, count: int) -> np.ndarray:
-        """The longest step that each of these rows gets; under a schedule, to within a round."""
-        definition, length = self.definition, self.definition.round_length
-        used = definition.pattern.kept if definition.pattern else length
-        sharing = used if definition.batched else 1
-        multiple = max(run.multiple for run in definition.runs) / sharing
-        if definition.step is not None:
-            return np.full(count, multiple * definition.step)
-        updates = np.arange(first, first + count) * used // (length * sharing * definition.copies)
-        return multiple * definition.steps_at(updates + 1)
-
-    def _sizes(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The norms of the errors and of the response's spread: in all buckets, and without the largest."""
+        """Whether these weights predict far worse than a constant."""
         with np.errstate(all="ignore"):
-            predicted, response, signs = self.sums[:, :-2] @ weights, self.sums[:, -2], self.sums[:, -1]
-            mean = response[-1] / signs[-1]
+            columns = self.sums[:, :-2] @ weights, self.sums[:, -2], self.sums[:, -1]
+            plus, minus = np.array(columns).T.reshape(2, _BUCKETS, 3)
+            (predicted, response, signs), (reached, mean, _) = (
+                (plus - minus).T,
+                (plus + minus).sum(axis=0) / self.rows,
+            )
             # A run that is still on its way from 0 to the mean response is slow, and has not blown up.
-            reached = np.clip(predicted[-1] / signs[-1], min(mean, 0), max(mean, 0))
+            reached = min(max(reached, min(mean, 0)), max(mean, 0))
             spread = response - mean * signs
             errors = predicted - reached * signs - spread
             if np.abs(spread).max() <= 1e-9 * np.abs(response).max():  # the response is constant
                 spread = response
-            errors, spread = (np.hypot.accumulate(np.sort(np.abs(sums[:-1]))) for sums in (errors, spread))
-        return errors[[-1, -1 - _TRIMMED]], spread[[-1, -1 - _TRIMMED]]
+            errors, spread = np.hypot.accumulate(np.sort(np.abs([errors, spread])), axis=1)
+        return not all(errors[last] <= _WORST_RATIO * spread[last] for last in (-1, -1 - _TRIMMED))
+
+    def _steps(self, count: int) -> np.ndarray:
+        """The longest step of each of the next rows, to within a round; or one step for all."""
+        if (definition := self.definition).step is not None:
+            return np.array([self._multiple * definition.step])
+        numbers = np.arange(self.rows, self.rows + count)
+        if (rows := definition.round_length * self._sharing * definition.copies) > 1:
+            numbers = numbers * self._used // rows
+        return self._multiple * definition.steps_at(numbers + 1)
 
     def advice(self) -> str:
         """The likeliest cause of trouble, and its cure."""
@@ -93,41 +112,44 @@ class Watch:
 
 
 @kernel
-def _damp(
-    features: np.ndarray, response: np.ndarray, steps: np.ndarray, first: int, usual: float, wild: int
+def _take(
+    features: np.ndarray,
+    response: np.ndarray,
+    steps: np.ndarray,
+    x: np.ndarray,
+    y: np.ndarray,
+    sums: np.ndarray,
+    first: int,
+    usual: float,
+    wild: int,
 ) -> Any:
-    """The longest row and its |x|², the usual |x|² after these rows, and the count of wild ones."""
-    longest, largest, ratio = 0, 0.0, min(_WILD, 2 + _WILD_VALUE / features.shape[1])
+    """The longest row and its |x|², the highest gain, the new usual |x|², and the count of wild rows."""
+    features, dimension = borrowed(features), x.shape[1]
+    longest, largest, highest, ratio = 0, 0.0, 0.0, min(_WILD, 2 + _WILD_VALUE / dimension)
     for t in range(len(response)):
-        square = 0.0
-        for j in range(features.shape[1]):
-            square += features[t, j] ** 2
-        if square > largest:
-            longest, largest = t, square
-        gain = steps[t] * square
+        square = dot(features[t], features[t]) + (dimension - features.shape[1])
+        if not square <= largest:
+            longest, largest = t, square if square < np.inf else np.inf
+        step, scale = steps[t if len(steps) > 1 else 0], 1.0
+        gain = step * square
+        highest = gain if gain > highest else highest
         if gain > _STABLE_BELOW and square > ratio * usual:
-            wild, square = wild + 1, max(ratio * usual, _STABLE_BELOW / steps[t])
+            wild, square = wild + 1, max(ratio * usual, _STABLE_BELOW / step)
             scale = np.sqrt(min(wild, gain)) / gain
-            response[t] *= scale
-            for j in range(features.shape[1]):
-                features[t, j] *= scale
-        share = 1 / min(first + t + 1, _MEMORY)
+        share = 1 / _MEMORY if first + t >= _MEMORY else 1 / (first + t + 1)
         usual = (1 - share) * usual + share * square if first + t else square
-    return longest, largest, usual, wild
-
-
-@kernel
-def _add(features: np.ndarray, response: np.ndarray, first: int, sums: np.ndarray) -> None:
-    dimension = features.shape[1]
-    for t in range(len(response)):
         bits = np.uint64(first + t + 1)  # the row's number decides, so the sizes of chunks do not matter
         for _ in range(3):
             bits *= np.uint64(0x9E3779B97F4A7C15)
             bits ^= bits >> np.uint64(32)
-        bucket, sign = bits % np.uint64(_BUCKETS), 1.0 if bits >> np.uint64(63) else -1.0
-        for j in range(dimension):
-            sums[bucket, j] += sign * features[t, j]
-            sums[_BUCKETS, j] += features[t, j]
-        for j, value in (dimension, response[t]), (dimension + 1, 1.0):
-            sums[bucket, j] += sign * value
-            sums[_BUCKETS, j] += value
+        bucket = borrowed(sums)[bits % np.uint64(_BUCKETS) + (bits >> np.uint64(63)) * np.uint64(_BUCKETS)]
+        for j in range(features.shape[1]):
+            x[t, j] = value = scale * features[t, j]
+            bucket[j] += value
+        if dimension > features.shape[1]:
+            x[t, -1] = scale
+            bucket[-3] += scale
+        y[t] = scale * response[t]
+        bucket[-2] += y[t]
+        bucket[-1] += 1
+    return longest, largest, highest, usual, wild
