@@ -57,8 +57,11 @@ def workspace(classes: int) -> Workspace:
 
 @lru_cache(16)
 def _workspace(classes: int, _thread: int) -> Workspace:
+    vectors = MOST_FEATURES // _LANES
     return Workspace(
-        *(Vectors(n, MOST_FEATURES // _LANES, lanes=_LANES) for n in (MOST_FEATURES, classes, 2 * _HELD)),
+        Vectors(MOST_FEATURES, vectors, lanes=_LANES),
+        Vectors(classes, vectors, lanes=_LANES),
+        Vectors(2 * _HELD, vectors, lanes=_LANES),
         Vectors(MOST_FEATURES + classes, lanes=_LANES),
         Vectors(classes, lanes=4),
         Vectors(classes, lanes=1, dtype=np.int64),
@@ -194,12 +197,16 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
             cell, terms = cell + 1, PLACE
         entry = _search(part.entries, cursors[number, 1], key << PLACE_BITS)
         while entry < len(part.entries) and part.entries[entry] >> PLACE_BITS < end:
-            place, x, weighted = np.uint64(part.entries[entry] & PLACE), held[2 * count], held[2 * count + 1]
-            label, weight = part.labels[place], factor * part.weights[place]
+            example, x, weighted = (
+                np.uint64(part.entries[entry] & PLACE),
+                held[2 * count],
+                held[2 * count + 1],
+            )
+            label, weight = part.labels[example], factor * part.weights[example]
             found = _count(work, found, label, math.copysign(1.0, weight), weight)
             x[vectors - 1] = zero(x)
             for j in range(k):
-                x[0, j] = part.features[place, j]
+                x[0, j] = part.features[example, j]
             for v in range(vectors):
                 weighted[v] = weight * x[v]
                 sums[label][v] += weighted[v]

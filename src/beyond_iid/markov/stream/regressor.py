@@ -10,6 +10,7 @@ is told the stream's `length` has one more start, which is the paper's.
 import threading
 import warnings
 from dataclasses import fields, is_dataclass, replace
+from functools import reduce
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -290,7 +291,7 @@ class _Stream:
 
     def weights(self) -> np.ndarray:
         if self._weights is None:
-            self._weights = self.run.combined(sum(self.sums.values()))[0] / len(self.window())
+            self._weights = self.run.combined(reduce(np.add, self.sums.values()))[0] / len(self.window())
         return self._weights.copy()
 
     def has_blown_up(self) -> bool:
