@@ -1,6 +1,7 @@
 """Means over replicates, with their uncertainty."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,14 @@ def estimate(replicates: pd.DataFrame, value: str, by: Sequence[str] = ()) -> pd
     """Summarise column `value` within each group: the columns of `by`, then those of `summarise`."""
     if not by:
         return pd.DataFrame([summarise(replicates[value])])
-    groups = replicates.groupby(list(by), sort=False, dropna=False)[value]
-    return pd.DataFrame([dict(zip(by, key, strict=True)) | summarise(values) for key, values in groups])
+    groups = replicates.groupby(list(by), sort=False, dropna=False).ngroup().to_numpy()
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    values, firsts = replicates[value].to_numpy(float)[order], np.cumsum(sizes) - sizes
+    found: dict[str, Any] = {name: replicates[name].iloc[order[firsts]].tolist() for name in by}
+    for size in np.unique(sizes):  # groups of one size are summarised together
+        for name, column in _summaries(values[firsts[sizes == size, None] + np.arange(size)]).items():
+            found.setdefault(name, np.empty(len(sizes), column.dtype))[sizes == size] = column
+    return pd.DataFrame(found)
 
 
 def summarise(values: ArrayLike) -> dict[str, float]:
@@ -26,10 +33,24 @@ def summarise(values: ArrayLike) -> dict[str, float]:
     sample = np.asarray(values, dtype=float).ravel()
     if sample.size == 0:
         raise ValueError("there are no values to summarise")
-    diverged = int(np.count_nonzero(~np.isfinite(sample)))
-    mean, deviation, skewness = (np.inf, np.nan, np.nan) if diverged else _moments(sample)
-    standard_error = deviation / np.sqrt(sample.size)
-    margin = stdtrit(sample.size - 1, (1 + CONFIDENCE) / 2) * standard_error
+    return {name: column.item() for name, column in _summaries(sample[None]).items()}
+
+
+def _summaries(samples: np.ndarray) -> dict[str, np.ndarray]:
+    """Of each row, which is scaled first so that no square overflows or underflows."""
+    size, diverged = samples.shape[1], np.count_nonzero(~np.isfinite(samples), axis=1)
+    unit = np.ldexp(1.0, np.frexp(np.abs(samples).max(axis=1))[1] - 1)
+    with np.errstate(all="ignore"):
+        scaled, varies = samples / unit[:, None], samples.min(axis=1) < samples.max(axis=1)
+        mean = np.where(varies, scaled.mean(axis=1), scaled[:, 0])
+        gaps = scaled - mean[:, None]
+        deviation = np.sqrt(np.sum(gaps * gaps, axis=1) / (size - 1))
+        skewness = np.where(varies, np.mean((gaps / deviation[:, None]) ** 3, axis=1), 0.0)
+        mean, deviation, skewness = np.where(
+            diverged, [[np.inf], [np.nan], [np.nan]], [unit * mean, unit * deviation, skewness]
+        )
+    standard_error = deviation / np.sqrt(size)
+    margin = stdtrit(size - 1, (1 + CONFIDENCE) / 2) * standard_error
     return {
         "mean": mean,
         "standard_error": standard_error,
@@ -37,16 +58,6 @@ def summarise(values: ArrayLike) -> dict[str, float]:
         "high": mean + margin,
         "deviation": deviation,
         "skewness": skewness,
-        "replicates": sample.size,
+        "replicates": np.full(len(samples), size),
         "diverged": diverged,
     }
-
-
-def _moments(sample: np.ndarray) -> tuple[float, float, float]:
-    """Mean, standard deviation and skewness, scaled first so that no square overflows or underflows."""
-    if sample.min() == sample.max():
-        return float(sample[0]), (0.0 if sample.size > 1 else np.nan), 0.0
-    unit = np.ldexp(1.0, np.frexp(np.abs(sample).max())[1] - 1)
-    scaled = sample / unit
-    mean, deviation = scaled.mean(), scaled.std(ddof=1)
-    return float(unit * mean), float(unit * deviation), float(np.mean(((scaled - mean) / deviation) ** 3))

@@ -84,7 +84,7 @@ def test_a_setting_gives_the_same_risk_in_stream_regressor(name):
         Entry({kind.label: kind for kind in algorithms.ALGORITHMS}[name], 3),
     )
     steps = [*np.geomspace(1e-3, 0.1, 10), 50]
-    found = risks(recording, method, steps, np.random.default_rng(0)).risk
+    found = risks(recording, [(method, np.random.default_rng(0))], steps).risk
     for step, risk in zip(steps[:-1], found, strict=False):
         model = StreamRegressor(method.algorithm(step)).fit(recording.features[:, :-1], recording.response)
         assert risk == pytest.approx(recording.excess_risk(np.append(model.coef_, model.intercept_)))

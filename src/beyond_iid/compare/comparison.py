@@ -53,9 +53,7 @@ def compare(
         raise ValueError(f"{recording.rows} rows hold fewer than {FEWEST_ROUNDS} rounds of {absent[0]}")
     steps, rng = steps_for(recording.rows), np.random.default_rng(seed)
     runs = [entry for entry in entries for _ in range(_runs_of(entry))]
-    settings = summarised(
-        pd.concat([risks(recording, run, steps, rng) for run in progress(runs)]), kinds=kinds
-    )
+    settings = summarised(risks(recording, ((run, rng) for run in progress(runs)), steps), kinds=kinds)
     best = lowest(settings, ["algorithm"])
     advice = recommendation(recording, best, kinds)
     return Comparison(recording, profile(recording), coefficients(recording), settings, best, advice, kinds)

@@ -1,6 +1,6 @@
 """Each algorithm's excess risk on a recording, over a grid of settings. Shuffled SGD is the reference."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,26 +72,25 @@ def steps_for(rows: int) -> list[float]:
 
 
 def risks(
-    recording: Recording, entry: Entry, steps: Sequence[float], rng: np.random.Generator
+    recording: Recording, runs: Iterable[tuple[Entry, np.random.Generator]], steps: Sequence[float]
 ) -> pd.DataFrame:
-    """The excess risk of one pass at each step, which is infinite where the pass diverges.
+    """The excess risk of each of these passes at each step, which is infinite where the pass diverges.
 
     Where rows are held out, the column `held_out` has the risk on those.
     """
-    features, response = recording.features, recording.response
-    if entry.shuffled:
-        order = rng.permutation(recording.rows)
-        features, response = features.take(order, axis=0), response[order]
-    weights = tail_averages(entry.algorithm(1.0), steps, features, response, rng)
-    found = {
-        "algorithm": entry.name,
-        "size": entry.size,
-        "step": steps,
-        "risk": recording.excess_risk(weights),
-    }
-    return pd.DataFrame(
-        found | ({"held_out": recording.held_out.risk(weights)} if recording.held_out else {})
-    )
+    labels, weights = [], []
+    for entry, rng in runs:
+        features, response = recording.features, recording.response
+        if entry.shuffled:
+            order = rng.permutation(recording.rows)
+            features, response = features.take(order, axis=0), response[order]
+        weights.append(tail_averages(entry.algorithm(1.0), steps, features, response, rng))
+        labels += [(entry.name, entry.size, step) for step in steps]
+    found = pd.DataFrame(labels, columns=["algorithm", "size", "step"])
+    found["risk"] = np.concatenate([recording.excess_risk(each) for each in weights])
+    if recording.held_out:
+        found["held_out"] = np.concatenate([recording.held_out.risk(each) for each in weights])
+    return found
 
 
 def summarised(runs: pd.DataFrame, by: Sequence[str] = (), kinds: Kinds = KINDS) -> pd.DataFrame:

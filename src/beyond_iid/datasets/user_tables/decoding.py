@@ -13,7 +13,7 @@ from beyond_iid._support.machine import usable_memory
 
 LARGEST_TABLE = 4 * 10**9  # bytes, once decompressed
 
-_BLOCK = 2**24
+_BLOCK = 2**20
 # A table has too few words to tell code pages apart. Among all of them, most Western headers are misread.
 _GUESSED = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _CAUSES = {FileNotFoundError: "there is no such file", IsADirectoryError: "this is a folder, not a file"}
@@ -30,9 +30,9 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     """A file's content, or standard input's for "-", decompressed if need be."""
     try:
         if str(path) != "-":
-            require_size(Path(path).stat().st_size)
+            require_size(size := Path(path).stat().st_size)
             with Path(path).open("rb") as file:
-                content = _read_within_limit(file)
+                content = _read_within_limit(file, size)
         elif sys.stdin is None or sys.stdin.isatty():
             raise ValueError("nothing is piped in")
         else:
@@ -40,7 +40,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     except OSError as error:
         raise ValueError(_CAUSES.get(type(error), f"the file cannot be read ({error.strerror})")) from None
     try:
-        return _read_within_limit(xopen(io.BytesIO(content), "rb", threads=0))
+        return _read_within_limit(xopen(io.BytesIO(content), "rb", threads=0), len(content))
     except ValueError:
         raise
     except Exception as error:  # each decompressor has errors of its own
@@ -62,12 +62,13 @@ def as_utf8(content: bytes, encoding: str | None, notes: list[str]) -> bytes:
         raise ValueError(f"the file is damaged, or needs another --encoding ({error})") from None
     if not text or text.isspace():
         raise ValueError("the file is empty")
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def _read_within_limit(file: IO[bytes]) -> bytes:
+def _read_within_limit(file: IO[bytes], expected: int = 0) -> bytes:
+    """Content of the `expected` size comes in one block, which is not copied again."""
     blocks, size = [], 0
-    while block := file.read(_BLOCK):
+    while block := file.read(max(_BLOCK, expected)):
         size += len(block)
         require_size(size)
         blocks.append(block)

@@ -22,7 +22,7 @@ _SPACE_BEFORE_QUOTE = re.compile(rb'([,;]) +"')  # which would make the quote pa
 
 def read_delimited(text: bytes, target: str, separators: str, header_first: bool) -> Sheet:
     """Read UTF-8 text with Unix line ends. The header should name `target`."""
-    if _SPACE_BEFORE_QUOTE.search(text, endpos=_BLOCK):
+    if text.find(b'"', 0, _BLOCK) >= 0 and _SPACE_BEFORE_QUOTE.search(text, endpos=_BLOCK):
         text = _SPACE_BEFORE_QUOTE.sub(rb'\1"', text)
     layout = find_layout(text, target, separators, header_first)
     if layout.separator == " ":
@@ -133,7 +133,7 @@ def _line_numbers(
     fits = np.ones(len(columns[0]) + len(misfits), dtype=bool)
     fits[[row.number - 1 for row in misfits]] = False
     heights = np.ones(len(fits), dtype=np.int64)
-    tall = text.count(b"\n") + (not text.endswith(b"\n")) > layout.lines_above + len(fits)
+    tall = b'"' in text and text.count(b"\n") + (not text.endswith(b"\n")) > layout.lines_above + len(fits)
     if tall:
         heights[fits] += sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
         heights[~fits] = [1 + row.text.count("\n") for row in misfits]

@@ -36,6 +36,8 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """What two spellings of one name share: no letter case, no spaces, no full-width forms."""
+    if text.isascii() and text.isprintable():
+        return text.replace(" ", "").lower()
     return "".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
 
 

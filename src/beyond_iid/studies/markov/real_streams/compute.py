@@ -83,11 +83,8 @@ def _runs(
     settings: Settings, batch: Batch, recording: Recording, replicate: int, random: bool
 ) -> pd.DataFrame:
     """Each method draws from the start of the replicate's stream, so a new size leaves the others alone."""
-    runs = pd.concat(
-        risks(recording, entry, settings.steps, batch.generator(replicate))
-        for entry in entries_for(recording.rows, settings.sizes)
-        if entry.is_random == random
-    )
+    entries = (entry for entry in entries_for(recording.rows, settings.sizes) if entry.is_random == random)
+    runs = risks(recording, ((entry, batch.generator(replicate)) for entry in entries), settings.steps)
     return runs if recording.held_out else runs.assign(held_out=np.nan)
 
 
