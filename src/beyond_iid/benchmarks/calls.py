@@ -1,6 +1,7 @@
 """The public calls other than simulations, each on a small and a large input."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,11 @@ from typing import Any
 import numba
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression, SGDRegressor
+from scipy.linalg import lapack, solve_triangular
+from scipy.sparse import csr_matrix
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression, SGDClassifier, SGDRegressor
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from beyond_iid.benchmarks.case import Case, Sides, same_mean, same_values
@@ -17,11 +22,26 @@ from beyond_iid.benchmarks.simulations import problem_of
 from beyond_iid.compare.comparison import compare
 from beyond_iid.compare.recording import Recording
 from beyond_iid.datasets import read_table
-from beyond_iid.markov import SGD, LeastSquares, Parallel, StreamRegressor, exact_risk, simulate_risk, tune
+from beyond_iid.markov import (
+    SGD,
+    LeastSquares,
+    Parallel,
+    Replay,
+    StreamRegressor,
+    exact_risk,
+    simulate_risk,
+    tune,
+)
 from beyond_iid.sketch import SketchClassifier
 
 _SAMPLES, _PILOT = 10_000, 200
 _CHUNK = 100  # rows in a call of partial_fit
+_WORDS = 20_000
+_STEPPERS = {
+    "SGD": (SGD(0.01), "constant"),
+    "Decaying step": (SGD(lambda t: 0.01 / t**0.25), "invscaling"),
+    "Replay": (Replay(0.01, 50), "constant"),
+}
 
 
 def cases() -> Iterator[Case]:
@@ -34,26 +54,64 @@ def cases() -> Iterator[Case]:
             sides = partial(_exact, problem, method)
             yield Case(f"`exact_risk`, {method.label}", "sticky chain", size, "our simulation to 1%", sides)
         yield Case("`tune`, SGD", "sticky chain", size, "our simulation of 20 steps", partial(_tune, problem))
-    for rows, columns in (1000, 5), (20_000, 100):
+    for rows, columns in (1000, 5), (200_000, 5), (20_000, 100), (5000, 500):
+        yield from _stream_cases(f"{rows:,} rows, d = {columns}", partial(_table, rows, columns))
+    for rows, columns in (1000, 5), (5000, 30), (20_000, 100):
         size, table = f"{rows:,} rows, d = {columns}", partial(_table, rows, columns)
-        for call in "fit", "partial_fit":
-            name = f"`StreamRegressor.{call}`"
-            yield Case(f"{name}, SGD", "table", size, "`SGDRegressor`", partial(_stream, table, call))
-            peer = "`LinearRegression`" if call == "fit" else "sums by BLAS"
-            yield Case(f"{name}, Least squares", "table", size, peer, partial(_solved, table, call))
         yield Case("`read_table`", "CSV", size, "`pandas.read_csv`", partial(_read, table))
-    for rows, columns in (1000, 5), (5000, 30):
-        size, table = f"{rows:,} rows, d = {columns}", partial(_table, rows, columns)
         yield Case("`compare`", "table", size, "plain numba", partial(_compare, table))
-        for call in "fit", "predict":
-            sides = partial(_sketch, table, call)
-            yield Case(f"`SketchClassifier.{call}`", "table", size, "`MLPClassifier`", sides)
+    for problem, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
+        yield from _sketch_cases(problem, rows, columns)
+
+
+def _stream_cases(size: str, table: Any) -> Iterator[Case]:
+    for call in "fit", "partial_fit":
+        name = f"`StreamRegressor.{call}`"
+        for label in _STEPPERS:
+            yield Case(
+                f"{name}, {label}", "table", size, "`SGDRegressor`", partial(_stream, table, call, label)
+            )
+        peers = {"LAPACK's QR update": _by_factor, "unchecked sums by BLAS": _by_sums}
+        for peer, solve in peers.items() if call == "partial_fit" else [("`LinearRegression`", _by_lstsq)]:
+            yield Case(f"{name}, Least squares", "table", size, peer, partial(_solved, table, call, solve))
+    yield Case("`StreamRegressor.predict`", "table", size, "`LinearRegression`", partial(_predicted, table))
+
+
+def _sketch_cases(problem: str, rows: int, columns: int) -> Iterator[Case]:
+    """The peers are other models, so results are not compared. Of them only the neighbours' is local too."""
+    size, data = f"{rows:,} rows, d = {columns:,}", partial(_labelled, rows, columns)
+    network = MLPClassifier(early_stopping=True, random_state=0)  # it stops when its held-out score does
+    quick = SGDClassifier(random_state=0) if columns == _WORDS else network
+    for call, peer in [
+        ("fit", quick),
+        ("partial_fit", quick if columns == _WORDS else MLPClassifier(random_state=0)),
+        ("predict", quick),
+        ("predict", KNeighborsClassifier()),
+    ]:
+        sides = partial(_sketch, data, call, peer)
+        yield Case(f"`SketchClassifier.{call}`", problem, size, f"`{type(peer).__name__}`", sides)
+    sides = partial(_sketch, data, "predict", KNeighborsClassifier(), 1)
+    yield Case("`SketchClassifier.predict`, one row", problem, size, "`KNeighborsClassifier`", sides)
+    for call in "merge", "forget":
+        sides = partial(_changed, data, call)
+        yield Case(f"`SketchClassifier.{call}`, a tenth", problem, size, "our learning it all again", sides)
 
 
 def _table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     features = rng.normal(size=(rows, columns)) / columns**0.5
     return features, features.sum(axis=1) + rng.normal(size=rows)
+
+
+def _labelled(rows: int, columns: int) -> tuple[Any, np.ndarray, Any]:
+    """Examples, their four classes, and as many queries. A text has 60 words by Zipf's law."""
+    if columns < _WORDS:
+        X, response = _table(2 * rows, columns)
+        return X[:rows], np.digitize(response[:rows], [-1, 0, 1]), X[rows:]
+    labels = (rng := np.random.default_rng(0)).integers(4, size=2 * rows)
+    words = ((columns ** rng.random((2 * rows, 60))).astype(int) + labels[:, None]) % columns
+    X = csr_matrix((np.ones(words.size), (np.arange(words.size) // 60, words.ravel())), (2 * rows, columns))
+    return X[:rows], labels[:rows], X[rows:]
 
 
 def _exact(make: Any, method: Any) -> Sides:
@@ -77,38 +135,64 @@ def _tune(make: Any) -> Sides:
     return Sides(partial(tune, problem, SGD, _SAMPLES), by_grid, no_worse)
 
 
-def _fed(model: Any, call: str, features: np.ndarray, response: np.ndarray) -> Any:
+def _fed(model: Any, call: str, features: Any, response: np.ndarray, **first_call: Any) -> Any:
     length = len(response) if call == "fit" else _CHUNK
     for first in range(0, len(response), length):
-        getattr(model, call)(features[first : first + length], response[first : first + length])
-    return model.coef_
+        rows = slice(first, first + length)
+        getattr(model, call)(features[rows], response[rows], **({} if first else first_call))
+    return model
 
 
-def _stream(table: Any, call: str) -> Sides:
-    rows, step = table(), 0.01
-    settings = {"learning_rate": "constant", "eta0": step, "average": len(rows[1]) // 2 + 1}
+def _stream(table: Any, call: str, label: str) -> Sides:
+    """The peer takes a step a row too, but cannot replay. Otherwise the windows differ by a row."""
+    rows, (algorithm, rate) = table(), _STEPPERS[label]
+    settings = {"learning_rate": rate, "eta0": 0.01, "average": len(rows[1]) // 2 + 1}
     peer = partial(SGDRegressor, penalty=None, max_iter=1, tol=None, shuffle=False, **settings)
-    close = partial(np.allclose, atol=0.005)  # the windows differ by a row
     return Sides(
-        lambda: _fed(StreamRegressor(SGD(step), length=len(rows[1])), call, *rows),
-        lambda: _fed(peer(), call, *rows),
-        close,
+        lambda: _fed(StreamRegressor(algorithm, length=len(rows[1])), call, *rows).coef_,
+        lambda: _fed(peer(), call, *rows).coef_,
+        None if label == "Replay" else partial(np.allclose, atol=0.005),
     )
 
 
-def _solved(table: Any, call: str) -> Sides:
-    features, response = table()
+def _solved(table: Any, call: str, solve: Any) -> Sides:
+    rows = table()
+    return Sides(
+        lambda: _fed(StreamRegressor(LeastSquares()), call, *rows).coef_, partial(solve, *rows), same_values
+    )
 
-    def by_sums() -> np.ndarray:
-        sums = np.zeros((features.shape[1] + 2,) * 2)
-        for first in range(0, len(response), _CHUNK):
-            chunk = slice(first, first + _CHUNK)
-            block = np.column_stack([features[chunk], np.ones(_CHUNK), response[chunk]])
-            sums += block.T @ block
-        return np.linalg.solve(sums[:-1, :-1], sums[:-1, -1])[:-1]
 
-    peer = by_sums if call == "partial_fit" else lambda: _fed(LinearRegression(), call, features, response)
-    return Sides(lambda: _fed(StreamRegressor(LeastSquares()), call, features, response), peer, same_values)
+def _by_lstsq(features: np.ndarray, response: np.ndarray) -> np.ndarray:
+    return np.asarray(LinearRegression().fit(features, response).coef_)
+
+
+def _blocks(features: np.ndarray, response: np.ndarray) -> Iterator[np.ndarray]:
+    for first in range(0, len(response), _CHUNK):
+        yield np.column_stack(
+            [features[first : first + _CHUNK], np.ones(_CHUNK), response[first : first + _CHUNK]]
+        )
+
+
+def _by_sums(features: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """The least that can be done. It checks nothing, gives no intervals, and squares the condition number."""
+    sums = np.zeros((features.shape[1] + 2,) * 2)
+    for block in _blocks(features, response):
+        sums += block.T @ block
+    return np.linalg.solve(sums[:-1, :-1], sums[:-1, -1])[:-1]
+
+
+def _by_factor(features: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """As accurate as ours, but it too checks nothing and gives no intervals."""
+    factor = np.zeros((features.shape[1] + 2,) * 2, order="F")
+    for block in _blocks(features, response):
+        factor = lapack.dtpqrt(0, min(len(factor), 16), factor, block, overwrite_a=1)[0]
+    return np.asarray(solve_triangular(factor[:-1, :-1], factor[:-1, -1])[:-1])
+
+
+def _predicted(table: Any) -> Sides:
+    rows = table()
+    ours, peer = (model.fit(*rows) for model in (StreamRegressor(LeastSquares()), LinearRegression()))
+    return Sides(partial(ours.predict, rows[0]), partial(peer.predict, rows[0]), same_values)
 
 
 def _read(table: Any) -> Sides:
@@ -148,12 +232,30 @@ def _passes(features: np.ndarray, response: np.ndarray, count: int) -> np.ndarra
     return totals
 
 
-def _sketch(table: Any, call: str) -> Sides:
-    """The peer is another model, so results are not compared. It stops when its held-out score does."""
-    features, response = table()
-    labels = np.digitize(response, [-1, 0, 1])
-    ours, peer = SketchClassifier(), MLPClassifier(early_stopping=True, random_state=0)
-    if call == "fit":
-        return Sides(partial(ours.fit, features, labels), partial(peer.fit, features, labels))
-    ours, peer = ours.fit(features, labels), peer.fit(features, labels)
-    return Sides(partial(ours.predict, features), partial(peer.predict, features))
+def _sketch(data: Any, call: str, peer: Any, most: int | None = None) -> Sides:
+    (X, y, queries), models = data(), (SketchClassifier(), peer)
+    if call == "predict":
+        ours, theirs = (partial(clone(model).fit(X, y).predict, queries[:most]) for model in models)
+        return Sides(ours, theirs)
+    classes = {"classes": np.arange(4)} if call == "partial_fit" else {}
+    return Sides(
+        lambda: _fed(copy(models[0]), call, X, y, **classes), lambda: _fed(copy(peer), call, X, y, **classes)
+    )
+
+
+def _changed(data: Any, call: str) -> Sides:
+    """A tenth of the examples are merged into a model of the rest, or forgotten by a model of all."""
+    X, y, queries = data()
+    whole, tenth = SketchClassifier().fit(X, y), len(y) // 10
+    few, rest = (X[:tenth], y[:tenth]), (X[tenth:], y[tenth:])
+    small, large = (whole.empty_copy().update(*part) for part in (few, rest))
+    ours, left = (
+        ((lambda: copy(large).merge(small)), (X, y))
+        if call == "merge"
+        else ((lambda: copy(whole).forget(*few)), rest)
+    )
+    return Sides(
+        ours,
+        lambda: whole.empty_copy().update(*left),
+        lambda *models: same_values(*(model.predict_proba(queries) for model in models)),
+    )
