@@ -35,7 +35,7 @@ class _Chain(NamedTuple):
 
 class _Buffer(NamedTuple):
     rows: Any  # the samples that were made
-    noise: Any
+    blocks: Any  # the same memory, in pieces that are drawn at one time
     responses: Any  # their noise
     lags: NDArray[np.int64]  # the time from each one's predecessor
     slots: NDArray[np.int64]  # the row that each step reads
@@ -71,6 +71,7 @@ def _extrapolated(problem: ARChain, plan: RunPlan) -> Floats | None:
 def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
     dimension, sigma, stop = problem.dimension, math.sqrt(problem.noise_variance), Stop()
     size, lines = round_.steps, -(-dimension // WIDTH)
+    block = min(size, max(1, BLOCK // lines))
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         numbers = np.uint64(WIDTH) * numbers + np.arange(WIDTH, dtype=np.uint64)
@@ -78,13 +79,10 @@ def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
             new_generators(plan.seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE, Purpose.REPLAY)
         )
         chain = _chain(problem, round_)
-        rows, responses = Vectors(size, lines, lanes=WIDTH), Vectors(-(-size // WIDTH), lanes=WIDTH)
-        buffer = _Buffer(
-            rows,
-            Vectors(max(1, BLOCK // lines) * lines, lanes=WIDTH),
-            responses,
-            *np.ones((3, size), np.int64),
-        )
+        stored = Vectors(-(-size // block), block * lines, lanes=WIDTH)
+        rows = Vectors.over(stored.array.reshape(-1, lines, WIDTH))
+        responses = Vectors(-(-size // WIDTH), lanes=WIDTH)
+        buffer = _Buffer(rows, stored, responses, *np.ones((3, size), np.int64))
         samples, errors, totals = (Vectors(len(numbers), lines, lanes=WIDTH) for _ in range(3))
         draw_stationary(samples, generators[0], generators[1], dimension)
         samples.array *= chain.real.array
@@ -163,19 +161,18 @@ def _store_chain(
     buffer: _Buffer, count: int, x: Any, chain: _Chain, normal: Any, spare: Any, stop: Any
 ) -> None:
     """Fill the first `count` rows with the chain's next samples, from `x` on."""
-    noise, lags, moves, real = buffer.noise, buffer.lags, chain.moves, chain.real
-    last, used = x, len(noise)
-    for t in range(count):
-        if used == len(noise):
-            if stop[0]:
-                return
-            fill_normal(noise[: min(len(noise), (count - t) * len(x))], normal, spare)
-            used = 0
-        row, behind, lag = buffer.rows[t], np.uint64(t > 0), np.uint64(lags[t])
-        keep, spread = moves[behind, lag, 0], moves[behind, lag, 1]
-        for j in range(len(x)):
-            row[j] = keep * last[j] + spread * real[j] * noise[used + j]
-        last, used = row, used + len(x)
+    last, size, real = x, len(buffer.blocks[0]) // len(x), chain.real
+    for block in range((count + size - 1) // size):
+        if stop[0]:
+            return
+        first, end = block * size, min(count, (block + 1) * size)
+        fill_normal(buffer.blocks[block][: (end - first) * len(x)], normal, spare)
+        for t in range(first, end):
+            row, behind, lag = buffer.rows[t], np.uint64(t > 0), np.uint64(buffer.lags[t])
+            keep, spread = chain.moves[behind, lag, 0], chain.moves[behind, lag, 1]
+            for j in range(len(x)):
+                row[j] = keep * last[j] + spread * real[j] * row[j]
+            last = row
     for j in range(len(x)):
         x[j] = last[j]
 

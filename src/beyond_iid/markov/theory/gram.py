@@ -55,12 +55,8 @@ def buffer_effect(
     >>> 0.5 < effect.contraction / (0.21 * 55_522) < 0.6
     True
     """
-    epsilon, step, buffer = (
-        fraction("epsilon", epsilon),
-        positive("step", step),
-        whole_number("buffer", buffer),
-    )
-    given = isinstance(seed, np.random.Generator)
+    epsilon, step = fraction("epsilon", epsilon), positive("step", step)
+    buffer, given = whole_number("buffer", buffer), isinstance(seed, np.random.Generator)
     generator = np.random.default_rng(seed if given else whole_number("seed", seed, minimum=0))
     if dimension == math.inf:
         require_memory(f"a buffer of {buffer}", 80 * buffer)

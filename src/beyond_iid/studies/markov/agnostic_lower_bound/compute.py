@@ -37,7 +37,9 @@ def least_squares(settings: Settings, batch: Batch, leaving: float) -> Rows:
     """Each coordinate of the estimate is the mean sign of the visits to its axis, or 0 without any."""
     problem = _problem(settings, leaving)
     paths = sample_paths(problem, settings.samples, batch.replicates, batch.seed)
-    visits = np.array([np.bincount(path, minlength=2 * settings.dimension) for path in paths])
+    visits = np.array(
+        [[np.count_nonzero(path == s) for s in range(2 * settings.dimension)] for path in paths]
+    )
     plus, minus = np.split(visits, 2, axis=1)
     errors = (plus - minus) / np.maximum(plus + minus, 1) - problem.optimum
     return {"risk": (errors**2 * problem.covariance.diagonal()).sum(axis=1)}

@@ -107,28 +107,24 @@ def short_grams(settings: Settings, batch: Batch) -> Rows:
 
 
 def sampled(settings: Settings, batch: Batch, power: float) -> Rows:
-    mean, dimension = (
-        _mean_gram(settings.sampled_epsilon, settings.sampled_buffer),
-        _dimension(settings, power),
-    )
+    size = settings.sampled_epsilon, settings.sampled_buffer
+    mean, exact = _mean_gram(*size), gram_error(_dimension(settings, power), *size) ** 2
     grams = (_gram(settings, power, batch.generator(replicate)) for replicate in batch.replicates)
     counts, errors = zip(
         *((np.count_nonzero(np.linalg.eigvalsh(gram) >= 1), np.sum((gram - mean) ** 2)) for gram in grams),
         strict=True,
     )
-    exact = gram_error(dimension, settings.sampled_epsilon, settings.sampled_buffer) ** 2
     return {"large_eigenvalues": counts, "error_ratio": np.array(errors) / exact}
 
 
 def sampled_spectrum(settings: Settings, batch: Batch, power: float) -> Rows:
-    shown = int(settings.sampled_epsilon * settings.sampled_buffer)
+    epsilon, buffer = settings.sampled_epsilon, settings.sampled_buffer
+    shown = int(epsilon * buffer)
     return {
         "dimension": _dimension(settings, power),
         "position": np.arange(1, shown + 1),
         "eigenvalue": np.linalg.eigvalsh(_gram(settings, power, batch.generator()))[::-1][:shown],
-        "limit": np.linalg.eigvalsh(_mean_gram(settings.sampled_epsilon, settings.sampled_buffer))[::-1][
-            :shown
-        ],
+        "limit": np.linalg.eigvalsh(_mean_gram(epsilon, buffer))[::-1][:shown],
     }
 
 

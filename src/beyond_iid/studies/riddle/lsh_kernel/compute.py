@@ -3,7 +3,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import pinvh
 
 from beyond_iid.estimates import summarise
 from beyond_iid.sketch import AxisHash, L2Hash, SimHash, WindowHash
@@ -125,5 +124,6 @@ def _target(points: np.ndarray) -> np.ndarray:
 def _interpolant(name: str, centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Least squares, since under SimHash the centres on one ray have the same kernel."""
     family, cells = FAMILIES[name]
-    weights = pinvh(family.collision_probability(centres, centres, cells), rtol=1e-10) @ _target(centres)
+    gram = family.collision_probability(centres, centres, cells)
+    weights = np.linalg.pinv(gram, rtol=1e-10, hermitian=True) @ _target(centres)
     return lambda points: family.collision_probability(points, centres, cells) @ weights
