@@ -100,7 +100,8 @@ class Recording:
             self.held_out = HeldOut(x[rows:], y[rows:], previous[rows:], self) if holdout else None
         self.residual = self.response - self.features @ self.optimum
         self.least_risk = max(float(np.mean(self.residual**2)), NEGLIGIBLE_RISK)
-        self._errors = Factor.of(self.features, np.zeros(rows))
+        ones, *columns, _ = self.factor.about(zero := np.zeros_like(self.factor.origin)).T
+        self._errors = Factor(np.column_stack([*columns, ones, 0 * ones]), zero, rows, intercept=False)
 
     def excess_risk(self, weights: np.ndarray) -> np.ndarray:
         """Of each line of `weights`; infinite where one is not finite."""

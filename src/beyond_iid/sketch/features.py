@@ -128,7 +128,8 @@ def fit_features(
         components, variance = np.eye(X.shape[1]), np.square(scaled).mean(axis=0).sum()
     else:
         blend = _BLEND if np.ptp(labels) else _BLEND_FOR_ONE_CLASS
-        principal, variance = _components(scaled, blend, most, rng)
+        usual = plain.scaled(np.zeros(X.shape[1])) * (scaling == "sparse")
+        principal, variance = _components(scaled, usual, blend, most, rng)
         components = np.linalg.qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most])[0]
         components *= np.sign(rng.standard_normal(len(components)) @ components)  # not LAPACK's own signs
         neighbours = (scaled[:, 1:] * scaled[:, :-1]).sum() / (np.square(scaled).sum() or 1)
@@ -151,18 +152,23 @@ def _with_reserved(components: np.ndarray, constant: np.ndarray) -> np.ndarray:
 
 
 def _components(
-    X: np.ndarray, blend: float, count: int, rng: np.random.Generator
+    X: np.ndarray, usual: np.ndarray, blend: float, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
-    """The leading eigenvectors of the blended covariance, by subspace iteration, and their variance."""
+    """The leading eigenvectors of the blended covariance, by subspace iteration, and their variance.
+
+    `usual` is what most entries of each column are, if the input was sparse, and otherwise zero.
+    """
     from scipy.fft import irfft, rfft
     from scipy.linalg import matmul_toeplitz
 
     width, some = X.shape[1], X[:: -(-len(X) // 1000)]
     diagonals = irfft(np.square(np.abs(rfft(some, 2 * width))).mean(axis=0))[:width] / width
     moved = rng.standard_normal((width, min(width, count + _SPARE)))
+    changes = csr_array(X - usual) if usual.any() else X
     for _ in range(_PASSES + 1):
         basis = np.linalg.qr(moved)[0]
-        seen = X.T @ (X @ basis) / len(X)
+        projected = changes @ basis + usual @ basis
+        seen = (changes.T @ projected + np.outer(usual, projected.sum(axis=0))) / len(X)
         moved = (1 - blend) * seen + blend * matmul_toeplitz(diagonals, basis)
     variances, rotation = np.linalg.eigh(basis.T @ moved)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())

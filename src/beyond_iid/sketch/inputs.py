@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.sparse import issparse
+from sklearn.utils.extmath import svd_flip
 
 SCALINGS = ("auto", "standard", "centre", "root", "none")
 
 _LARGEST = 1e30
 _WIDE = 64  # features beyond which a projection is considered
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256
-_KEPT_VARIANCE = 0.85
+_KEPT_VARIANCE, _MOST_EXACT = 0.85, 1500
 _WILD = 100  # times as far from the median as all but a fiftieth of a column
 
 
@@ -71,9 +73,10 @@ def hash_rows(input_map: InputMap, hasher: Callable[..., np.ndarray], X: Any, th
 
 def ordinary(X: np.ndarray) -> np.ndarray:
     """Which examples have no wild value, such as 99999 for "missing". One would set its column's scale."""
-    some = X[:: -(-len(X) // 1000)].astype(float) / 2  # halves, whose differences stay finite
-    middle = np.quantile(some, 0.5, axis=0, method="lower")
-    reach = np.quantile(np.abs(some - middle), 0.98, axis=0, method="lower")
+    some = np.divide(X[:: -(-len(X) // 1000)].T, 2, dtype=float, order="C")  # halves have finite differences
+    last = some.shape[1] - 1  # sorting is several times as fast as `np.quantile` where values repeat
+    middle = np.sort(some)[:, last // 2]
+    reach = np.sort(np.abs(some - middle[:, None]))[:, int(0.98 * last)]
     if np.count_nonzero(reach) >= 32:  # a pixel that is seldom lit is not wild when it is
         reach = np.where(reach > 0, np.maximum(reach, np.median(reach[reach > 0])), 0)
     with np.errstate(over="ignore"):
@@ -124,19 +127,29 @@ def _share_a_unit(span: np.ndarray) -> bool:
 
 def _components(X: np.ndarray, wanted: int | str, seed: int) -> np.ndarray:
     """Leading principal directions. Left to choose, keep them only if few hold most of the variance."""
-    from sklearn.decomposition import PCA
-
     if isinstance(wanted, int) and wanted > min(X.shape):
         raise ValueError(f"n_components={wanted} exceeds the {X.shape[1]} features or the {len(X)} examples")
     none = np.empty((X.shape[1], 0))
     if not np.ptp(X, axis=0).any() or (wanted == "auto" and (X.shape[1] <= _WIDE or len(X) < 500)):
         return none
     most = wanted if isinstance(wanted, int) else min(_MOST_COMPONENTS, X.shape[1])
-    solver = "covariance_eigh" if X.shape[1] <= 1500 else "randomized"
-    pca = PCA(most, svd_solver=solver, random_state=seed).fit(X)
+    shares, directions = _principal(X, most, seed)
     if wanted == "auto":
-        needed = int(np.searchsorted(np.cumsum(pca.explained_variance_ratio_), _KEPT_VARIANCE)) + 1
+        needed = int(np.searchsorted(np.cumsum(shares), _KEPT_VARIANCE)) + 1
         if needed > min(most, len(X) // 5):
             return none
         most = max(needed, _FEWEST_COMPONENTS)
-    return np.ascontiguousarray(pca.components_[:most].T)
+    return np.ascontiguousarray(directions[:most].T)
+
+
+def _principal(X: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each leading direction's share of the variance, and the directions, with scikit-learn's signs."""
+    if max(_WIDE, 8 * count) < X.shape[1] <= _MOST_EXACT:  # `PCA` would find every eigenvector
+        scatter = X.T @ X - len(X) * np.outer(mean := X.mean(axis=0), mean)
+        variances, vectors = eigh(scatter, subset_by_index=(len(scatter) - count, len(scatter) - 1))
+        return variances[::-1] / scatter.trace(), svd_flip(None, vectors.T[::-1], u_based_decision=False)[1]
+    from sklearn.decomposition import PCA
+
+    solver = "covariance_eigh" if X.shape[1] <= _MOST_EXACT else "randomized"
+    pca = PCA(count, svd_solver=solver, random_state=seed).fit(X)
+    return pca.explained_variance_ratio_, pca.components_

@@ -69,9 +69,9 @@ class Pass:
             other.rng.bit_generator.state = self.rng.bit_generator.state
         return other
 
-    def new_total(self) -> np.ndarray:
-        """Zeros for `advance` to add to, a row a run."""
-        return np.zeros((len(self.steps), self.states.shape[3]))
+    def new_total(self, wanted: bool = True) -> np.ndarray:
+        """Zeros for `advance` to add to, a row a run. Unless `wanted`, rows are empty and cost nothing."""
+        return np.zeros((len(self.steps), self.states.shape[3] * wanted))
 
     def combined(self, rows: np.ndarray) -> np.ndarray:
         """The weighted sum of each scale's runs, as in extrapolation. `rows` has a row a run."""
@@ -154,7 +154,7 @@ def tail_averages(
     definition.step = definition.step and 1.0
     window = definition.window(algorithm.rounds(len(response)))
     run = Pass(definition, steps, np.zeros(features.shape[1]), rng)
-    discarded, total = run.new_total(), run.new_total()
+    discarded, total = run.new_total(wanted=False), run.new_total()
     first, last = (n * definition.round_length for n in (max(window[0] - 1, 0), window[-1]))
     for rows, sums in (slice(first), discarded), (slice(first, last), total), (slice(last, None), discarded):
         run.advance(features[rows], response[rows], sums, at_end=True)
@@ -246,5 +246,5 @@ def dot(w: np.ndarray, x: np.ndarray) -> float:
 def _add_mean(total: np.ndarray, states: np.ndarray, run: int) -> None:
     share = 1 / states.shape[1]
     for copy in range(states.shape[1]):
-        for j in range(states.shape[3]):
+        for j in range(total.shape[1]):
             total[run, j] += share * states[run, copy, 0, j]

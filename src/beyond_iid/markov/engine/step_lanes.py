@@ -27,8 +27,11 @@ def rounds_in_lanes(
     vectors = [_in_lanes(array) for array in arrays]
     moved = _in_lanes(iterates) if batched else vectors[1]
     largest = _rounds(rows, batched, vectors[0], vectors[1], moved, vectors[2], largest)
+    groups = vectors[0].array.shape[1]
     for array, own in zip(arrays, vectors, strict=True):
-        array[:] = own.array.transpose(1, 3, 0, 2).reshape(-1, *array.shape[1:])[: len(steps)]
+        array[:] = own.array.transpose(1, 3, 0, 2).reshape(groups * native_lanes(), *array.shape[1:])[
+            : len(steps)
+        ]
     return largest
 
 
@@ -61,9 +64,15 @@ def _rounds(
             largest = max(largest, abs(response[row]))
             for g in range(len(weights[k])):
                 w, target, step = weights[k][g], moved[k][g], steps[0][g]
-                prediction = zero(w)
-                for j in range(len(w)):
-                    prediction += w[j] * features[row, j]
+                a = b = c = d = zero(w)  # four sums, since each addition waits for the one before
+                for j in range(len(w) // 4):
+                    a += w[4 * j] * features[row, 4 * j]
+                    b += w[4 * j + 1] * features[row, 4 * j + 1]
+                    c += w[4 * j + 2] * features[row, 4 * j + 2]
+                    d += w[4 * j + 3] * features[row, 4 * j + 3]
+                for j in range(len(w) & -4, len(w)):
+                    a += w[j] * features[row, j]
+                prediction = (a + b) + (c + d)
                 room = DIVERGENCE_FACTOR * largest - absolute(prediction)
                 if rarely_negative(room):
                     _halt(room, step, w, target)

@@ -314,7 +314,7 @@ class _Stream:
         while len(y) >= length:
             rounds = min(len(y) // length, max(self._next_start(self.rounds), first_kept) - self.rounds)
             start, used = self._start(self.rounds), rounds * length
-            total = self.sums[start].copy() if start in self.sums else run.new_total()
+            total = self.sums[start].copy() if start in self.sums else run.new_total(start >= first_kept)
             run.advance(x[:used], y[:used], total, bool(run.definition.stepper.averages_last_iterate))
             if start >= first_kept:
                 self.sums[start] = total
