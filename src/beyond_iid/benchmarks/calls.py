@@ -60,8 +60,8 @@ def cases() -> Iterator[Case]:
         size, table = f"{rows:,} rows, d = {columns}", partial(_table, rows, columns)
         yield Case("`read_table`", "CSV", size, "`pandas.read_csv`", partial(_read, table))
         yield Case("`compare`", "table", size, "plain numba", partial(_compare, table))
-    for problem, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
-        yield from _sketch_cases(problem, rows, columns)
+    for kind, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
+        yield from _sketch_cases(kind, rows, columns)
 
 
 def _stream_cases(size: str, table: Any) -> Iterator[Case]:

@@ -57,7 +57,6 @@ def descend(
     scratch = total, move, total.array.reshape(-1), move.array.reshape(-1)[:outputs]
     starts = store.starts[:-1].astype(np.uint64)
     wide = store.values.shape[1] > LINE or None
-    slots = slots.astype(np.promote_types(slots.dtype, np.uint16), copy=False)  # a loop less to compile
     _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, *scratch, wide)
 
 

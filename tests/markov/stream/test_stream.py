@@ -131,6 +131,18 @@ def test_a_failed_call_leaves_the_model_as_it_was(algorithm, call, message):
     assert pickle.dumps(model) == before
 
 
+@pytest.mark.parametrize("algorithm", [MiniBatch(0.1, 50), LeastSquares()], ids=repr)
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_a_feature_that_is_not_finite_is_named_even_in_an_unfinished_round(algorithm, value, cause):
+    features, response = rows(60)
+    model = StreamRegressor(algorithm).fit(features, response)
+    features[3, 1] = value
+    for call in lambda: model.partial_fit(features[:9], response[:9]), lambda: model.predict(features):
+        with pytest.raises(ValueError, match=f"X contains {cause}"):
+            call()
+    assert model.n_samples_seen_ == 60
+
+
 def test_bad_parameters_are_named():
     features, response = rows(20)
     with pytest.raises(ValueError, match="algorithm must be"):

@@ -66,10 +66,11 @@ class Batches:
 
     def add(self, features: np.ndarray, response: np.ndarray) -> None:
         """Take in the next rows."""
-        features, response, first = read_only(features), read_only(response), 0
+        first = 0
         while first < len(response):
-            table = np.empty((min(self._room, len(response) - first), self._width))
-            if not _fill(table, features, response, first):
+            rows = slice(first, first + self._room)
+            x, y = read_only(features[rows]), read_only(response[rows])
+            if not _fill(table := np.empty((len(y), self._width)), x, y):
                 raise ValueError("the squares of these rows overflow; scale them")
             self._waiting += (table,)
             first, self.rows, self._room = first + len(table), self.rows + len(table), self._room - len(table)
@@ -152,14 +153,13 @@ def _power_of_two(least: int) -> int:
 
 
 @kernel
-def _fill(table: np.ndarray, features: np.ndarray, response: np.ndarray, first: int) -> bool:
-    """Copy the rows from `first` on as (1, x, y) or (x, y). Return whether all are within `_LARGEST`."""
+def _fill(table: np.ndarray, features: np.ndarray, response: np.ndarray) -> bool:
+    """Copy the rows as (1, x, y) or (x, y). Return whether all are within `_LARGEST`."""
     sound, start = True, np.uint64(table.shape[1] - features.shape[1] - 1)
     for t in range(len(table)):
-        row, y = np.uint64(first + t), response[np.uint64(first + t)]
-        table[t, 0], table[t, -1] = 1.0, y
-        sound &= abs(y) <= _LARGEST
+        table[t, 0], table[t, -1] = 1.0, response[t]
+        sound &= abs(response[t]) <= _LARGEST
         for j in range(np.uint64(features.shape[1])):
-            table[t, start + j] = value = features[row, j]
+            table[t, start + j] = value = features[t, j]
             sound &= abs(value) <= _LARGEST
     return sound
