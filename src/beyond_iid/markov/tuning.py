@@ -16,7 +16,7 @@ from beyond_iid.markov.algorithms import DataDrop
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.plan import Samples
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS
-from beyond_iid.markov.exact.risk import exact_risk, operations
+from beyond_iid.markov.exact.risk import exact_risk, operations, rough_risk
 from beyond_iid.markov.extensions import LeastSquares, Method
 from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.search import COARSE, Point, blown_up, descend
@@ -24,9 +24,7 @@ from beyond_iid.markov.simulation import simulate_risk
 
 _FIRST_GRID, _LATER_GRIDS = 40, 13
 _USUAL_TRIALS = 250
-_PATIENCE = (
-    5e11  # operations, some ten seconds, within which exact risks are taken even if simulation is quicker
-)
+_PATIENCE = 5e11  # operations, some ten seconds, that exact risks may take even if simulation is quicker
 # Of a simulated sample, for each feature, counted as the exact engine counts them.
 _TUNED_OPERATIONS, _GENERAL_OPERATIONS = 50, 1000
 # A simulated choice is checked at a multiple of its step, on so many batches of fresh runs.
@@ -48,9 +46,9 @@ def tune(
     """The method of one kind that has the least risk after `samples` samples, over its step and its size.
 
     Risks are exact where `exact_risk` can give some hundreds of them within its limit. Otherwise, or if
-    an algorithm's copies make them much slower, they are simulated, every trial from the same seed.
-    The search covers a coarse grid and then narrows to about 4% in
-    both parameters, so it could miss a narrow dip elsewhere.
+    an algorithm's copies make them much slower, they are simulated, every trial from the same seed. To save
+    time, exact risks are found to about 1e-5, and those of many copies to 1%. The search covers a coarse
+    grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
 
     A few trials do not meet the rare runs that diverge. So a simulated choice is shortened until none of
     2,048 fresh runs blows up at 1.75 times its step. On a long stream, 128 runs at 4 times its step will do.
@@ -90,19 +88,17 @@ def tune(
     start = float(not np.any(problem.optimum)) if start is None else start
     example = build(unit / 4, min(3, samples))
     # One way for all trials, since exact and simulated risks cannot be ranked together.
-    simulated = _simulated_operations(problem, example, samples, replicates)
-    is_exact = affordable(problem, example, samples)
-    if is_exact and Definition(example).copies > 1 and simulated <= MOST_OPERATIONS:
-        usual = build(unit / 4, _size(math.log2(samples) / 2, samples))  # every pair of copies has its cost
-        is_exact = affordable(
-            problem, usual, samples, _USUAL_TRIALS * MOST_OPERATIONS / max(simulated, _PATIENCE)
-        )
+    simulated, usual, calls = _simulated_operations(problem, example, samples, replicates), example, 1.0
+    if Definition(example).copies > 1 and simulated <= MOST_OPERATIONS:  # every pair of copies has its cost
+        usual = build(unit / 4, _size(math.log2(samples) / 2, samples))
+        calls = MOST_OPERATIONS / max(simulated, _PATIENCE)
+    is_exact = affordable(problem, usual, samples, _USUAL_TRIALS * calls, rough=True)
     if not is_exact and simulated > MOST_OPERATIONS:
         raise ValueError(
             f"tuning {type(example).__name__} by simulation takes about {simulated:.0e} operations, "
             f"and the limit is {MOST_OPERATIONS:.0e}; take fewer samples or replicates"
         )
-    risk_of = risk_function(problem, samples, start, None if is_exact else replicates, seed)
+    risk_of = risk_function(problem, samples, start, None if is_exact else replicates, seed, rough_risk)
     steps = np.arange(math.log2(4 * len(problem.optimum)), math.log2(0.1 / samples), -COARSE)  # over `unit`
     sizes = np.arange(0, math.log2(max(samples / 2, 1.5)), COARSE) if has_size else [0.0]
     ceiling = math.inf
@@ -146,11 +142,11 @@ def tune(
 
 
 def risk_function(
-    problem: Any, samples: int, start: ArrayLike, replicates: int | None, seed: int
+    problem: Any, samples: int, start: ArrayLike, replicates: int | None, seed: int, exact: Any = exact_risk
 ) -> Callable[[Method], float]:
-    """A method's mean risk over the same `replicates` runs at every call; with None, its exact risk."""
+    """A method's mean risk over the same `replicates` runs at every call; with None, its `exact` risk."""
     if replicates is None:
-        return lambda method: exact_risk(problem, method, samples, start)
+        return lambda method: exact(problem, method, samples, start)
     return lambda method: float(simulate_risk(problem, method, samples, replicates, seed, start).mean())
 
 
@@ -179,10 +175,12 @@ def _unit_step(problem: Any) -> float:
     return 1 / power if power else 1.0
 
 
-def affordable(problem: Any, method: Method, samples: Samples, calls: float = _USUAL_TRIALS) -> bool:
+def affordable(
+    problem: Any, method: Method, samples: Samples, calls: float = _USUAL_TRIALS, rough: bool = False
+) -> bool:
     """Whether `exact_risk` takes this on, and so many calls of it are within its limit together."""
     try:
-        return calls * operations(problem, method, samples) <= MOST_OPERATIONS
+        return calls * operations(problem, method, samples, rough) <= MOST_OPERATIONS
     except ValueError:
         return False
 

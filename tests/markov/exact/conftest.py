@@ -1,7 +1,7 @@
 import pytest
 
 from beyond_iid.markov import FiniteProblem
-from beyond_iid.markov.exact import krylov, request, squaring, stepping
+from beyond_iid.markov.exact import krylov, squaring, stepping
 
 
 @pytest.fixture
@@ -9,9 +9,11 @@ def only(monkeypatch):
     """Leave the engine one route."""
 
     def keep(route):
-        monkeypatch.setattr(request._PapersForm, "of", lambda *arguments: None)
+        monkeypatch.setattr(
+            krylov, "_cost_of_a_pole", lambda *arguments: 1.0 if route == "resolvent" else 1e30
+        )
         for name, module in {"squaring": squaring, "stepping": stepping, "krylov": krylov}.items():
-            if name != route:
+            if name != route.replace("resolvent", "krylov"):
                 monkeypatch.setattr(module, "cost", lambda *arguments: (1.0, 1e30))
 
     return keep

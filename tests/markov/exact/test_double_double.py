@@ -24,7 +24,7 @@ def test_sums_and_products(pair):
     assert np.abs(exactly(a * b) - exactly(a) * exactly(b)).max() < 2.0**-102
 
 
-@pytest.mark.parametrize("slices", [0, 1, 2])
+@pytest.mark.parametrize("slices", [1, 2])
 def test_each_slice_adds_twenty_bits_to_a_matrix_product(pair, slices):
     a, b = pair
     error = exactly(a.times(b, slices)) / (exactly(a) @ exactly(b)) - 1

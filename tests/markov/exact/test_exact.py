@@ -8,9 +8,8 @@ import pytest
 
 from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel, Replay
 from beyond_iid.markov.autoregressive.problem import GaussianAR
-from beyond_iid.markov.exact import moments
+from beyond_iid.markov.exact import quadrature
 from beyond_iid.markov.exact.risk import exact_risk
-from beyond_iid.markov.exact.subproblems import centre
 from beyond_iid.markov.finite import chains
 from beyond_iid.markov.finite.problem import FiniteProblem
 
@@ -196,13 +195,12 @@ def test_many_sticky_states_give_the_risk_of_their_few_classes(leaving):
 
 
 @pytest.mark.parametrize("leaving", [0.3, 0.003, 1e-7, 0.999])
-def test_many_instances_match_the_sum_of_every_cross_term(leaving):
-    problem, instances, gaps = chains.two_point_chain(leaving), 1500, np.arange(1, 1500)
-    part, window = centre(problem, np.ones(1)), range(20, 40)
-    shared = (instances - gaps) @ moments.shared_risks(part, 0.3, instances, gaps, [window])[0]
-    expected = (instances * moments.own_risks(part, 0.3, instances, [window])[0] + 2 * shared) / instances**2
-    risk = exact_risk(problem, Parallel(0.3, instances), 40 * instances, 1.0)
-    assert risk == pytest.approx(expected, rel=1e-11, abs=0)
+def test_many_instances_match_the_sum_of_every_cross_term(leaving, monkeypatch):
+    arguments = chains.two_point_chain(leaving), Parallel(0.3, 1500), 40 * 1500, 1.0
+    risk = exact_risk(*arguments)
+    monkeypatch.setattr(quadrature, "_SHORTEST_FITTED", 1500)
+    monkeypatch.setattr(quadrature, "_rule", quadrature._rule.__wrapped__)
+    assert risk == pytest.approx(exact_risk(*arguments), rel=1e-11, abs=0)
 
 
 def test_one_instance_is_sgd():

@@ -24,6 +24,7 @@ from beyond_iid.markov import (
     two_point_chain,
 )
 from beyond_iid.markov.exact import krylov, routes
+from beyond_iid.markov.exact.risk import rough_risk
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,9 @@ def enumerated(problem, method, samples, start):
 def test_every_route_agrees_with_every_path(problem, method, only, monkeypatch):
     start, samples = np.array([0.5, -1.0]), 4 if method.round_length == 1 else 6
     expected, mean = enumerated(problem, method, samples, start)
-    for route in ["stepping"] if method in SCHEDULED else [None, "squaring", "stepping", "krylov"]:
+    for route in (
+        ["stepping"] if method in SCHEDULED else [None, "squaring", "stepping", "krylov", "resolvent"]
+    ):
         if route:
             monkeypatch.undo()
             only(route)
@@ -188,29 +191,60 @@ def dense_chain(states, dimension, leaving=0.2, discount=0.0, fits=False):
     [
         (dense_chain(12, 3), SGD(0.05), 1),
         (dense_chain(12, 3), SGD(1e-5), 1),
+        (dense_chain(12, 3), SGD(1e-6), 1),
+        (dense_chain(12, 3, leaving=1e-5), SGD(0.2), 1),
         (dense_chain(12, 3, fits=True), SGD(0.05), 1e4),
         (dense_chain(12, 3, leaving=1e-3), DataDrop(0.05, 30), 0),
         (dense_chain(12, 3, discount=0.9), SGD(0.05), 0),
         (dense_chain(8, 2), Extrapolated(SGD(0.01)), 1),
         (dense_chain(8, 2, discount=0.5), MiniBatch(0.3, 5), 1),
         (dense_chain(8, 2), Parallel(0.1, 3), 1),
+        (dense_chain(8, 2, discount=0.5), Parallel(0.1, 4), 1),
     ],
 )
-def test_krylov_spaces_agree_with_squaring_on_long_runs(problem, method, start, only):
-    samples = [100, 10**4, 10**6, 10**9, 10**12]
+@pytest.mark.parametrize("route", ["krylov", "resolvent"])
+def test_krylov_spaces_agree_with_squaring_on_long_runs(problem, method, start, route, only, monkeypatch):
+    samples = [100, 10**4, 10**6, 10**9, 10**12, 10**16][: 5 + (method.round_length == 1)]
+    only("squaring")
     expected = exact_error(problem, method, samples, start)
-    only("krylov")
+    monkeypatch.undo()
+    only(route)
     found = exact_error(problem, method, samples, start)
     np.testing.assert_allclose(found.risk, expected.risk, rtol=1e-6)  # the stated accuracy
     np.testing.assert_allclose(found.mean, expected.mean, rtol=1e-7, atol=1e-9)
 
 
-@pytest.mark.parametrize("method", [SGD(1e-9), DataDrop(0.3, 10**6), Parallel(0.3, 200)], ids=repr)
-def test_general_squaring_keeps_the_digits_of_the_tuned_one(method, only):
-    problem, samples = dense_chain(3, 2, leaving=1e-2 if method.copies > 1 else 1e-9), [10**7, 10**14]
-    expected = exact_risk(problem, method, samples, 1)
+@pytest.mark.parametrize(
+    ("problem", "step"),
+    [
+        (dense_chain(12, 1, leaving=1e-6), None),  # each update flips the error's sign
+        (
+            FiniteProblem(np.roll(np.eye(7), 1, 1) * (1 - 1e-7) + 1e-7 / 7, np.arange(1, 8) / 7, range(7)),
+            1e-4,
+        ),
+    ],
+)
+def test_the_resolvent_is_not_trusted_with_what_oscillates(problem, step, only, monkeypatch):
+    method = SGD(step or 1.9999 / np.max(problem.features**2))
     only("squaring")
-    np.testing.assert_allclose(exact_risk(problem, method, samples, 1), expected, rtol=1e-9)
+    expected = exact_risk(problem, method, 10**4, 1, average=False)
+    monkeypatch.undo()
+    only("resolvent")
+    monkeypatch.setattr(krylov.RoundMaps, "resolvents", None)
+    assert exact_risk(problem, method, 10**4, 1, average=False) == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_krylov_space_owns_to_its_rounding(only):
+    only("krylov")
+    with pytest.raises(ValueError, match="cannot be found to 1e-06"):
+        exact_risk(dense_chain(4, 1), SGD(1e-11), 10**12, start=1)
+
+
+@pytest.mark.parametrize("leaving", [1e-6, 1e-3, 0.05, 1])
+@pytest.mark.parametrize("copies", [2, 7, 300, 10**5])
+def test_a_rough_risk_is_within_a_hundredth(leaving, copies):
+    arguments = dense_chain(5, 2, leaving), Parallel(0.1, copies), 200 * copies, 1
+    assert rough_risk(*arguments) == pytest.approx(exact_risk(*arguments), rel=1e-2)
 
 
 @pytest.mark.parametrize("method", [SGD(0.2), Parallel(0.2, 70), MiniBatch(0.2, 3), SGD(root)])
@@ -265,7 +299,7 @@ def test_an_inaccurate_answer_is_refused(only, monkeypatch):
 
 def test_work_past_the_limit_is_refused_before_it_starts(monkeypatch):
     monkeypatch.setattr(routes.Computation, "result", None)
-    for problem, method in (THREE, SGD(root)), (lifted(THREE, 400), DataDrop(0.1, 10**9)):
+    for problem, method in (THREE, SGD(root)), (lifted(THREE, 800), DataDrop(0.1, 10**9)):
         with pytest.raises(ValueError, match="is too large"):
             exact_risk(problem, method, 10**12)
 

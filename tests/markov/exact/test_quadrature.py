@@ -1,25 +1,47 @@
 import numpy as np
 import pytest
 
-from beyond_iid.markov.exact.quadrature import tapered_sum
+from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum
+
+RATIOS = [0.5, 0.9999, -0.99, 0.995 * np.exp(2j * np.pi / 3)]
 
 
-@pytest.mark.parametrize("end", [2, 65, 66, 67, 5000])
-@pytest.mark.parametrize("ratio", [0.5, 0.9999, -0.99, 0.995 * np.exp(2j * np.pi / 3)])
-def test_matches_the_plain_sum(end, ratio):
-    def terms(g):
-        return np.real(ratio**g + ratio ** (end - g)) + 2
-
-    indices = np.arange(1, end)
-    assert tapered_sum(terms, end, 1e-11) == pytest.approx((end - indices) @ terms(indices), rel=1e-12)
+def without_errors(values):
+    return np.array([values, 0 * values])[..., None]
 
 
-def test_a_trillion_terms_need_a_few_thousand():
+def both_ends(ratio, end):
+    return lambda g: without_errors(np.real(ratio**g + ratio ** (end - g)) + 2)
+
+
+def plain_sum(terms, end):
+    return (end - np.arange(1, end)) @ terms(np.arange(1, end))[0]
+
+
+@pytest.mark.parametrize("knows_modes", [True, False])
+@pytest.mark.parametrize("end", [2, 40, 41, 42, 67, 5000])
+@pytest.mark.parametrize("ratio", RATIOS)
+def test_matches_the_plain_sum(end, ratio, knows_modes):
+    terms = both_ends(ratio, end)
+    found = tapered_sum(terms, end, np.zeros(1), np.array([ratio]) if knows_modes else None)
+    assert found[0] == pytest.approx(plain_sum(terms, end), rel=1e-12)
+
+
+@pytest.mark.parametrize("end", [2, 3, 67, 5000])
+@pytest.mark.parametrize("ratio", RATIOS)
+def test_a_rough_sum_is_near(end, ratio):
+    terms = both_ends(ratio, end)
+    found = rough_tapered_sum(terms, end, np.array([ratio + 0j]))
+    assert found[0] == pytest.approx(plain_sum(terms, end), rel=1e-2)
+
+
+@pytest.mark.parametrize(("modes", "most"), [(None, 2000), (np.array([0.9]), 200)])
+def test_a_trillion_terms_need_few(modes, most):
     end, asked = 10**12, []
 
     def terms(g):
         asked.extend(g)
-        return 0.9**g
+        return without_errors(0.9**g)
 
-    assert tapered_sum(terms, end, 1e-11) == pytest.approx(9 * end - 90, rel=1e-12)
-    assert len(asked) < 3000
+    assert tapered_sum(terms, end, np.zeros(1), modes)[0] == pytest.approx(9 * end - 90, rel=1e-12)
+    assert len(asked) < most

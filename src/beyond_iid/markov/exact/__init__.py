@@ -5,23 +5,25 @@
    and those of the iterate's running sum, obey a linear recursion. `linear` reads its coefficients by
    running the algorithm's own `update` on linear forms, which proves that it is affine.
 3. Add the covariances between Parallel SGD's instances, which see almost the same states. They obey a
-   recursion of the same kind and are smooth in the instances' distance, so `quadrature` needs few of them:
-   some tens for each doubling of K, but all on a nearly periodic chain.
+   recursion of the same kind and are smooth in the instances' distance, so `quadrature` needs some hundreds
+   of them at most, but all on a nearly periodic chain.
 
 `endless` reads a limit off the same recursions, and `stability` finds the step at which they grow.
 
-`routes` picks one of three ways through the recursion, and tries the next if its estimate of the error is not
-ten times below the promised accuracy. For n states, e possible moves, and m − 1 entries in the iterates and
-their memory:
+`routes` takes the cheapest of three ways through the recursion, and the next if its estimate of the error is
+not ten times below the promised accuracy. For n states, e possible moves, and m − 1 entries in the iterates
+and their memory:
 
-    squaring   (n m²)³ log T               small chains, however sticky; preferred if it is quick
+    squaring   (n m²)³ log T               small chains, however sticky
     stepping   (n m + e) m² T              any chain and any schedule, at moderate T
-    krylov     k (n m + e) m² + k² n m²    large chains at a constant step, with k ≤ 800 vectors
+    krylov     k (n m + e) m² + k² n m²    large chains at a constant step, with k ≤ 800 vectors;
+               (n m)³                      or by the resolvent, for plain updates of a regression
 
-The Krylov route's estimate of its error is the change when the last vectors of each space are left out. A
-small step costs it little, but a chain that mixes slowly needs many vectors. On a sparse chain, each sample
-that is skipped costs a product. The optimum and the residuals are float64, so a risk that should be zero can
-come out near 1e-32 E Y².
+The cost of powers in a Krylov space is not known beforehand, so it counts at about its least. A small step
+costs little, but a chain that mixes slowly needs many vectors. Each round that the system remembers adds a
+rounding error there, so past some 1e8 only squaring will do. On a sparse chain, each sample that is skipped
+costs a product. The optimum and the residuals are float64, so a risk that should be zero can come out near
+1e-32 E Y².
 
 tests/markov/exact holds the results to these relative errors:
 
@@ -31,7 +33,7 @@ tests/markov/exact holds the results to these relative errors:
     1e-9    twelve-digit values from a separate implementation
     1e-10   a matrix power in 60 digits, with leaving probabilities to 1e-12, steps to 1e-11 and T to 1e15
     1e-10   a chain of 3 states against itself as 30 dense states, with leaving probabilities to 1e-15
-    1e-7    the Krylov route against squaring, with steps to 1e-5 and T to 1e12
+    1e-6    the Krylov route against squaring, with steps to 1e-6 and T to 1e16
     1e-8    the variance against a matrix power in 80 digits, with steps to 1e-9 and T to 1e18
     1e-11   the sum of every covariance, for 1,500 instances
 """

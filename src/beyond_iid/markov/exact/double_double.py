@@ -25,9 +25,9 @@ class DoubleDouble:
         high = np.asarray(values, dtype=float)
         return DoubleDouble(high, np.zeros(high.shape))
 
-    @staticmethod
-    def stack(arrays: list["DoubleDouble"], axis: int) -> "DoubleDouble":
-        return DoubleDouble(np.stack([a.high for a in arrays], axis), np.stack([a.low for a in arrays], axis))
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.high.shape
 
     def __getitem__(self, index: Any) -> "DoubleDouble":
         return DoubleDouble(self.high[index], self.low[index])
@@ -59,8 +59,6 @@ class DoubleDouble:
 
         The error is relative to the largest entries of a row of `self` and a column of `other`.
         """
-        if slices == 0:
-            return DoubleDouble.of(self.high @ other.high)
         bits = (52 - self.high.shape[-1].bit_length()) // 2
         left, left_rest = _slices(self, -1, bits, slices)
         right, right_rest = _slices(other, -2, bits, slices)
@@ -69,6 +67,11 @@ class DoubleDouble:
             return _exact_sum(leading, rest)
         total = _exact_sum(leading, left[0] @ right[1] + left[1] @ right[0])
         return _exact_sum(total.high, total.low + (rest + left[1] @ right_rest[0]))
+
+
+def rounded(array: Any) -> np.ndarray:
+    """The nearest float64 array to one of either precision."""
+    return array.high if isinstance(array, DoubleDouble) else array
 
 
 def _exact_sum(first: np.ndarray, second: np.ndarray) -> DoubleDouble:

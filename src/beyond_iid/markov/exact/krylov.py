@@ -1,15 +1,14 @@
-"""The route for large chains: a `System`'s recursions, projected on Krylov spaces of a few hundred vectors.
+"""The route for large chains: a `System`'s recursions, projected on Krylov spaces.
 
 Write o_s for the output after s rounds and M_s(a) = E[z_s z_sᵀ; a]. If E[o_(s+k) | z_s, a] = G_k(a) z_s, then
 E⟨o_s, o_(s+k)⟩ is bilinear in M_s and G_k, and the risk is the sum of these over a window. M runs forwards
-through the rounds and G backwards, and Arnoldi's method replaces each map by a small matrix.
+through the rounds and G backwards, and a projection replaces each map by a small matrix.
 
-Both maps have the eigenvalue 1, whose rounding error would grow with the rounds. So it is kept out of the
-spaces: M's last entry is held as its difference from π, and G's constant part is carried beside them, as a
-plain sum. A periodic chain adds roots of unity, so each of its phases has its own constants, which rotate.
+Powers of the map need about a hundred vectors, and more on a slower chain. Powers of its resolvent need a
+few tens on any chain, so those are taken where the resolvent is cheap.
 """
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,186 +16,116 @@ from scipy import linalg
 from tqdm import tqdm
 
 from beyond_iid._support.arguments import memory_limit
-from beyond_iid.markov.exact.limits import ACCURACY, MARGIN, MOST_OPERATIONS, RouteResult
-from beyond_iid.markov.exact.stepping import add_coupling, edge_arrays, in_cases
-from beyond_iid.markov.exact.system import Stage, System
-from beyond_iid.markov.finite.transitions import hops_from_first, transition_power
-from beyond_iid.native.jit import kernel
+from beyond_iid.markov.exact.limits import MARGIN, MOST_OPERATIONS, RouteResult, Tolerance
+from beyond_iid.markov.exact.round_maps import Map, RoundMaps, source_count
+from beyond_iid.markov.exact.squaring import Rounds, window_sums
+from beyond_iid.markov.exact.subproblems import modes
+from beyond_iid.markov.exact.system import System, stored_entries
 
 MOST_VECTORS = 800
-AIM = 1e-9  # the relative error at which a space stops growing
+AIM = 1e-3  # the share of the tolerance at which a space stops growing
 
-_USUAL_VECTORS = 150
-_SMALL_MATRICES = 6e7  # operations on the projections and in Python, for each entry of z zᵀ, as measured
+_USUAL_VECTORS = 150  # that memory must hold
 _MOST_BYTES = 8e9
-_MOST_PHASES = 8  # of a period; the roots of a longer one are left in the spaces
-_FAR = 100  # times the error that the residuals and the noise sustain
-_STRIDE = 8  # vectors added between looks at a space, and left out for the estimate of the error
-_RESIDUALS = (1e-11, 1e-13, 1e-15)  # asked of the spaces in turn, until the risks settle
+_STRIDE = 8  # the fewest vectors of powers that are left out for the estimate of the error
+_RESIDUALS = (1e-2, 1e-4, 1e-6)  # times the aim: asked of the spaces in turn, until the risks settle
 _OVERFLOW = 700  # the logarithm of a growth that no float64 holds
+_POLE, _POLES_APART = 10, 30  # a time t is served by a pole at 1 + 10/t, or by one so many times as far
+_FEW_STATES = 64  # whose eigenvalues cost little beside any space
+_CALL = 1e5  # operations that take as long as a small call of NumPy
 
 
-def cost(system: System, windows: list[range]) -> tuple[float, float]:
-    """The bytes and the operations that `outcome` takes if the spaces have their usual size."""
-    states, edges, m = len(system.problem.features), system.edges, system.size
-    move = 8 * edges if system.is_sparse else states**2
-    moves = sum(
-        visit.length + (visit.skip if system.is_sparse else bool(visit.skip)) for visit in system.visits
-    )
-    sample = 30 * (len(system.origins) * m + 2 * edges * system.runs * system.is_coupled)
-    products = 3 * 2.0 * m**2 * (moves * move + system.uses * sample)
-    floats = _floats_a_vector(system)
-    small = 4 * len(windows) * (3 * _USUAL_VECTORS) ** 2 + _SMALL_MATRICES * min(m, 13) ** 2
-    memory = 8.0 * (_USUAL_VECTORS * floats + 4 * len(system.visits) * len(system.origins) * m**2)
-    return memory, _USUAL_VECTORS * (products + 40 * _USUAL_VECTORS * floats) + small
+def cost(system: System, windows: list[range], crossed: bool) -> tuple[float, float]:
+    """The bytes that `outcome` usually takes for one gap, and the operations that it takes at least."""
+    memory = _USUAL_VECTORS * _floats(system, crossed) + 4 * len(system.stages) * system.stages[0].keep.size
+    poles = len(_shifts(system, windows, crossed))
+    return 8.0 * memory, poles * _cost_of_a_pole(system) or _cost_of_powers(system, windows, crossed)
 
 
-def outcome(system: System, windows: list[range], floor: float) -> RouteResult:
-    """The risks and means. A risk's error is its change when the last vectors of every space are left out."""
-    affordable = _USUAL_VECTORS * np.sqrt(MOST_OPERATIONS / cost(system, windows)[1])
-    most = int(
-        min(MOST_VECTORS, affordable, min(memory_limit(), _MOST_BYTES) / (8 * _floats_a_vector(system)))
-    )
-    maps, rounds = RoundMaps(system), max(window.stop for window in windows)
-    spaces = [_Space(maps.forwards, vector, most) for vector in maps.sources()]
-    spaces.append(_Space(maps.backwards, maps.first_output(), most))
+def outcome(system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
+    """The risks and means. A risk's error is its change with fewer vectors and one more rounding error."""
+    crossed, rounds = bool(gaps[0]), max(window.stop for window in windows)
+    affordable = 100 * np.sqrt(MOST_OPERATIONS / _cost_of_powers(system, windows, crossed))
+    most = int(min(MOST_VECTORS, affordable, min(memory_limit(), _MOST_BYTES) / 8 / _floats(system, crossed)))
     with tqdm(desc="exact risk", unit=" vectors", delay=5, leave=False) as progress:
-        for residual in _RESIDUALS:
-            for space in spaces:
-                space.grow(residual, rounds, progress.update)
-            found = _judged(maps, spaces, windows)
-            # Once a space is full, the others' growth buys little, so the promised accuracy will do.
-            aim = AIM if all(space.can_grow or space.is_whole for space in spaces) else ACCURACY / MARGIN
-            if (found.errors <= aim * found.risks + floor).all() or not any(s.can_grow for s in spaces):
+        space = partial(_Space, most=most, rounds=rounds, progress=progress.update)
+        for shifts in dict.fromkeys([_shifts(system, windows, crossed), ()]):
+            own, each = RoundMaps(system), []
+            solvers = [own.resolvents(shift) for shift in shifts]
+            backward = space(own.backwards, [pair[1] for pair in solvers], own.first_output())
+            for gap in gaps.tolist():
+                maps = RoundMaps(system, gap) if gap else own
+                inverses = [pair[0] for pair in (map(maps.resolvents, shifts) if gap else solvers)]
+                spaces = [space(maps.forwards, inverses, vector) for vector in maps.sources()]
+                each.append(_settled(maps, own, [*spaces, backward], windows, wanted))
+            risks, errors, means = map(np.array, zip(*each, strict=True))
+            if wanted.is_met(found := RouteResult(risks, errors, means[0])):
                 break
     return found
 
 
-def _floats_a_vector(system: System) -> int:
-    """In all the spaces together: one for each of the sources, which hold triangles, and the output's."""
-    problem, m = system.problem, system.size
-    sources = 1 + (np.abs(system.start).max() > _FAR) + (1 if problem.starts_stationary else _period(system))
-    return int(len(problem.features) * m * (sources * (m + 1) / 2 + len(system.output)))
+def _floats(system: System, crossed: bool) -> int:
+    """Those of one vector in each space: one for each of the sources, and the output's."""
+    entries = len(stored_entries(system.size, crossed).rows)
+    return len(system.first_law) * (source_count(system) * entries + system.output.size)
 
 
-def _period(system: System) -> int:
-    return system.problem.period if system.problem.period <= _MOST_PHASES else 1
+def _cost_of_powers(system: System, windows: list[range], crossed: bool) -> float:
+    """With about the fewest vectors that were seen where the chain or the features are so slow."""
+    problem, states, m = system.problem, len(system.first_law), system.size
+    slow = modes(problem) if 1 < states <= _FEW_STATES else np.median(problem.behaviour.diagonal())
+    rate = np.clip(
+        min(np.abs(1 - slow**system.definition.round_length).min(), 10 / system.condition), 1e-4, 1
+    )
+    rounds = max(window.stop for window in windows)
+    vectors = min(4 * rounds**0.5, (24 + 7 * len(system.output)) * system.runs**0.5 / rate**0.125)
+    moves = sum(v.length + (v.skip if system.is_sparse else bool(v.skip)) for v in system.visits)
+    move = 16 * system.edges if system.is_sparse else states**2
+    sample = 30 * len(system.origins) * m + 100 * system.edges * system.runs * system.is_coupled
+    products = 3 * m**2 * (moves * move + system.uses * sample) + (25 + 10 * system.uses) * _CALL
+    in_spaces = vectors * (products + 8 * vectors * _floats(system, crossed))
+    return float(in_spaces + rounds.bit_length() * (30 * vectors**3 + 30 * _CALL))
 
 
-class RoundMaps:
-    """One round, on vectors that are weighted by √π, in which norm the chain's own move never lengthens."""
+def _cost_of_a_pole(system: System) -> float:
+    side = float(len(system.first_law) * system.size)
+    return 2000 * _CALL + side**2 * (5000 + 3 * side) * (1 + system.runs**2) / 2
 
-    def __init__(self, system: System) -> None:
-        self.system, problem = system, system.problem
-        self._root = np.sqrt(np.maximum(problem.stationary, 1e-250))[:, None]
-        self._rows, self._columns = np.triu_indices(system.size)
-        self._twice = np.where(self._rows == self._columns, 1, np.sqrt(2))  # so that lengths are Frobenius's
-        self._edges = edge_arrays(problem.behaviour) if system.is_coupled else None
-        self._first_cases = np.searchsorted(system.origins, range(len(self._root)))
-        self._held = len(self._rows) - problem.starts_stationary  # the last entry may never differ from π
-        self._stages = [(stage, stage.maps, self._skips(stage.skip)) for stage in system.stages]
-        period = _period(system)
-        self.phases = np.eye(period)[hops_from_first(problem.behaviour) % period].T  # a row of 0 and 1 each
-        self.rotation = np.roll(np.eye(period), system.definition.round_length, axis=0)
-        self._laws = period * problem.stationary * self.phases
-        # M's constants: π in each phase, or π itself if the chain is in all of its phases alike.
-        self._parts = np.ones_like(self._root.T) if problem.starts_stationary else self.phases
-        laws = problem.stationary[None] if problem.starts_stationary else self._laws
-        self.steady, self.shares = (
-            laws[..., None] * np.eye(len(self._rows))[-1],
-            self._parts @ system.first_law,
-        )
-        self.constants: list[np.ndarray] = []  # what `backwards` has left out, call by call
 
-    def sources(self) -> list[np.ndarray]:
-        """The moments that the start brings, and those that a round adds to each of `steady`."""
-        start = self.system.start
-        first = self.system.first_law[:, None] * (start[self._rows] * start[self._columns])
-        # From a far start, the first moments would be lost beside the second in one space.
-        is_first = self._columns == len(start) - 1
-        starts = [first * is_first, first * ~is_first] if np.abs(start).max() > _FAR else [first]
-        return [self._weighted(each) for each in (*starts, *map(self._round, self.steady))]
+def _shifts(system: System, windows: list[range], crossed: bool) -> tuple[float, ...]:
+    """How far past 1 the resolvent's poles lie; none if powers are cheaper, or if it could miss a mode.
 
-    def forwards(self, vector: np.ndarray) -> np.ndarray:
-        return self._weighted(self._round(self._triangles(vector)))
-
-    def unforced(self, given_state: np.ndarray) -> np.ndarray:
-        """One round of E[z zᵀ | a], without z's last entry, and so with no residual and no noise."""
-        triangles = np.pad(given_state, [(0, 0), (0, 1), (0, 1)])[:, self._rows, self._columns]
-        return self._square(self._round(self._root**2 * triangles) / self._root**2)[:, :-1, :-1]
-
-    def first_output(self) -> np.ndarray:
-        return (self._root * self.system.output.ravel()).ravel()
-
-    def backwards(self, vector: np.ndarray) -> np.ndarray:
-        shape = len(self._root), *self.system.output.shape
-        later = vector.reshape(len(self._root), -1) / self._root
-        for stage, maps, skips in reversed(self._stages):
-            for transition in skips:
-                later = transition @ later
-            for _ in range(stage.repeats):
-                earlier = (self.system.mix @ later).reshape(-1, *shape[1:]) @ maps
-                if self.system.by_move:
-                    earlier = np.add.reduceat(earlier, self._first_cases)
-                if self._edges:
-                    _add_coupling_backwards(
-                        later.reshape(shape), stage.gain, stage.onward, self._edges, earlier
-                    )
-                later = earlier.reshape(len(self._root), -1)
-        self.constants.append(self._laws @ earlier[..., -1])
-        earlier[..., -1] -= self.phases.T @ self.constants[-1]
-        return (self._root * later).ravel()
-
-    def pairing(self, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For a vector or one of `steady`: what G is multiplied by to give E⟨o, Gz⟩, and E z by phase."""
-        moments = self._square(self._triangles(held) if held.ndim == 1 else held)
-        crossed = (self.system.output @ moments).reshape(len(moments), -1)
-        return (crossed / self._root).ravel(), (self.phases @ moments[:, -1]).ravel()
-
-    def _round(self, triangles: np.ndarray) -> np.ndarray:
-        for stage, maps, skips in self._stages:
-            for _ in range(stage.repeats):
-                triangles = self._sample(self._square(triangles), stage, maps)
-            for transition in skips:
-                triangles = transition.T @ triangles
-        return triangles
-
-    def _sample(self, moments: np.ndarray, stage: Stage, maps: np.ndarray) -> np.ndarray:
-        moved = np.empty_like(maps)
-        in_cases(moments, self.system.origins, maps, stage.gain, self.system.deviation, moved)
-        triangles = self.system.mix.T @ moved[:, self._rows, self._columns]
-        if self._edges:
-            spare = np.zeros_like(moments)
-            add_coupling(moments, maps, stage.gain, stage.onward, self._edges, spare)
-            triangles += spare[:, self._rows, self._columns]
-        return triangles
-
-    def _skips(self, skip: int) -> list[Any]:
-        transition = self.system.problem.behaviour
-        return (
-            [transition] * skip if self.system.is_sparse or not skip else [transition_power(transition, skip)]
-        )
-
-    def _weighted(self, triangles: np.ndarray) -> np.ndarray:
-        beside_pi = triangles - np.tensordot(self._parts @ triangles[:, -1], self.steady, 1)
-        return (beside_pi * self._twice / self._root)[:, : self._held].ravel()
-
-    def _triangles(self, vector: np.ndarray) -> np.ndarray:
-        whole = np.pad(vector.reshape(len(self._root), -1), [(0, 0), (0, len(self._rows) - self._held)])
-        return whole * self._root / self._twice
-
-    def _square(self, triangles: np.ndarray) -> np.ndarray:
-        place = np.empty((self.system.size,) * 2, dtype=np.intp)
-        place[self._rows, self._columns] = place[self._columns, self._rows] = np.arange(len(self._rows))
-        return triangles.take(place, axis=1)
+    It sees what changes slowly. So what turns or flips its sign faster than it fades must be gone in time.
+    """
+    problem, definition = system.problem, system.definition
+    times = [time for window in windows for time in (window.start, len(window)) if time > 1]
+    is_plain = definition.is_plain and not definition.batched and system.uses == 1 and problem.is_regression
+    if not (is_plain and times and problem.starts_stationary and problem.period == 1) or system.is_sparse:
+        return ()
+    if (most := _cost_of_powers(system, windows, crossed) / _cost_of_a_pole(system)) < 1:
+        return ()
+    steps = 1 - definition.step * definition.runs[-1].multiple * (problem.features**2).sum(axis=1)
+    with np.errstate(all="ignore"):
+        logs = np.log(np.append(modes(problem) ** definition.round_length, steps + 0j))
+    if ((np.abs(logs.imag) > -logs.real) & (logs.real * min(times) > -40)).any():
+        return ()
+    low, high = (max(_POLE / time, 1 / system.memory / _POLES_APART) for time in (max(times), min(times)))
+    count = max(1, int(np.ceil(np.log(high / low) / np.log(_POLES_APART))))
+    return tuple(np.geomspace(low, high, 2 * count + 1)[1::2]) if count <= most else ()
 
 
 class _Space:
-    """An orthonormal basis of the vectors v, Lv, L²v, ..., and the matrix of L − I on it."""
+    """An orthonormal basis of what L, or each of the `solvers` in turn, makes of v; and L − I on it."""
 
-    def __init__(self, apply: Callable[[np.ndarray], np.ndarray], first: np.ndarray, most: int) -> None:
-        self._apply, self.length = apply, float(np.linalg.norm(first))
+    def __init__(
+        self, apply: Map, solvers: list[Map], first: np.ndarray, most: int, rounds: int, progress: Any
+    ) -> None:
+        self._apply, self._solvers, self._rounds, self._progress = apply, solvers, rounds, progress
+        self.length, most = float(np.linalg.norm(first)), min(most, 100 * len(solvers) or most)
         self.basis, self._matrix = np.empty((most + 1, len(first))), np.zeros((most + 1, most))
+        self._images = np.empty((most * bool(solvers), len(first)))
+        self._at_pole = np.ones(most + 1)  # each vector's polynomial in L, at 1 + 1/rounds
+        self._spare, self._asked = 3 * len(solvers) or _STRIDE, np.inf
         self.size, self.is_whole = 0, not self.length
         self.basis[0] = first / (self.length or 1)
 
@@ -204,65 +133,91 @@ class _Space:
     def can_grow(self) -> bool:
         return not self.is_whole and self.size < self._matrix.shape[1]
 
-    def matrix(self, size: int) -> np.ndarray:
-        """L on the first `size` vectors."""
-        return np.eye(size) + self._matrix[:size, :size]
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """Its own, and that of the smaller space against which it is judged."""
+        return self.size, max(0, self.size - (not self.is_whole) * max(self._spare, self.size // 8))
 
-    def grow(self, residual: float, rounds: int, progress: Callable[[], Any]) -> None:
-        """Add vectors until the space holds v's sum over about `rounds` rounds, to within `residual`."""
-        least = self.size + 2 * _STRIDE
-        while self.can_grow:
+    def matrix(self, size: int, is_blurred: bool = False) -> np.ndarray:
+        """L on the first `size` vectors; if `is_blurred`, with one more rounding error in each entry."""
+        blur = np.eye(size) + np.random.default_rng(0).uniform(-1, 1, (size, size)) if is_blurred else 0
+        return np.eye(size) + (self._matrix[:size, :size] - 2.0**-53 * blur)
+
+    def grow(self, residual: float) -> None:
+        """Add vectors until the space holds v's sum over all the rounds, to about `residual`."""
+        least = self.size + 2 * self._spare * (residual < self._asked)
+        self._asked = min(residual, self._asked)
+        while self.can_grow and (self.size < least or not self._has_settled(residual)):
             self._add_vector()
-            progress()
-            if self.size >= least and self.size % _STRIDE == 0 and self._has_settled(residual, rounds):
-                break
+            self._progress()
 
     def growth(self) -> float:
         """The logarithm of the growth in a round that some direction is known to have, or 0."""
-        if not self.size or not np.isfinite(self._matrix).all():
-            return np.inf if self.size else 0.0
+        if self._solvers or not self.size:
+            return 0.0
+        if not np.isfinite(self._matrix).all():
+            return np.inf
         values, vectors = linalg.eig(self.matrix(self.size))
         doubt = 100 * np.abs(self._matrix[self.size, self.size - 1] * vectors[-1])
         return float(np.log(max(1, (np.abs(values) - doubt).max())))
 
-    def _has_settled(self, residual: float, rounds: int) -> bool:
-        size = self.size
-        if size % (4 * _STRIDE) == 0 and self._may_overflow(rounds) and self.growth() * rounds > _OVERFLOW:
+    def _has_settled(self, residual: float) -> bool:
+        if self._solvers:
+            return bool(self.size >= -np.log(residual) * (1 + len(self._solvers)) / 2)
+        if self.size % (4 * _STRIDE) == 0 and self._overflows():
             return True
-        summed = np.linalg.solve(np.eye(size) / rounds - self._matrix[:size, :size], np.eye(size)[0])
-        return bool(abs(self._matrix[size, size - 1] * summed[-1]) <= residual)
+        return not abs(self._at_pole[self.size]) * residual < 1
 
-    def _may_overflow(self, rounds: int) -> bool:
-        """Whether powers of L grow. A few products cost far less than its eigenvalues."""
+    def _overflows(self) -> bool:
         power = self.matrix(self.size)
-        for _ in range(rounds.bit_length()):
+        for _ in range(self._rounds.bit_length()):  # a few products cost far less than the eigenvalues
             if not 1 < (norm := np.linalg.norm(power)) < 1e100:
-                return not norm <= 1
-            power = _flushed(power @ power)
+                return not norm <= 1 and self.growth() * self._rounds > _OVERFLOW
+            power = _squared(power)
         return False
 
     def _add_vector(self) -> None:
-        known, column = self.basis[: self.size + 1], self._matrix[:, self.size]
+        last, known, column = self.size, self.basis[: self.size + 1], self._matrix[:, self.size]
         vector = self._apply(known[-1]) - known[-1]
-        first = length = np.linalg.norm(vector)
+        if self._solvers:
+            self._images[last], column[: last + 1] = vector, known @ vector
+            self._matrix[last, :last] = self._images[:last] @ known[-1]
+            vector, column = self._solvers[last % len(self._solvers)](known[-1]), np.zeros(last + 2)
+        length = (vector @ vector) ** 0.5
         for _ in range(2):  # a second pass, if the first one cancelled too much to be trusted
-            column[: len(known)] += (along := known @ vector)
+            column[: last + 1] += (along := known @ vector)
             vector -= along @ known
-            length, before = np.linalg.norm(vector), length
-            if length > before / 2:
+            length, before = (vector @ vector) ** 0.5, length
+            if is_new := length > before / 2:
                 break
         self.size += 1
-        self.is_whole = not length > 1e-14 * first
+        self.is_whole = not is_new or (last >= self._rounds and not self._solvers)
         if not self.is_whole:
-            column[self.size], self.basis[self.size] = length, vector / length
+            residual = self._at_pole[last] / self._rounds - column[: last + 1] @ self._at_pole[: last + 1]
+            column[last + 1], self._at_pole[last + 1] = length, residual / length
+            self.basis[last + 1] = vector / length
 
 
-def _judged(maps: RoundMaps, spaces: list[_Space], windows: list[range]) -> RouteResult:
-    couplings = _couplings(maps, spaces)
-    risks, means = _projected(maps, spaces, couplings, [space.size for space in spaces], windows)
-    fewer = [space.size - (not space.is_whole) * max(_STRIDE, space.size // 8) for space in spaces]
-    rougher, rougher_means = _projected(maps, spaces, couplings, fewer, windows)
-    moved = (means - rougher_means) @ (maps.system.output @ np.linalg.pinv(maps.system.estimate)).T
+def _settled(
+    maps: RoundMaps, own: RoundMaps, spaces: list[_Space], windows: list[range], wanted: Tolerance
+) -> RouteResult:
+    for residual in _RESIDUALS:
+        for space in spaces:
+            space.grow(residual * AIM * wanted.relative)
+        found = _judged(maps, own, spaces, windows)
+        # Once a space is full, the others' growth buys little, so the promised accuracy will do.
+        aim = AIM if all(space.can_grow or space.is_whole for space in spaces) else 1 / MARGIN
+        if wanted.is_met(found, aim) or not any(space.can_grow for space in spaces):
+            break
+    return found
+
+
+def _judged(maps: RoundMaps, own: RoundMaps, spaces: list[_Space], windows: list[range]) -> RouteResult:
+    sums, system = window_sums(*_projected(maps, own, spaces), windows, _squared), maps.system
+    totals = np.stack([each.sum(axis=1)[..., 0] for each, _ in sums], axis=1)
+    lengths = np.array([len(window) for window in windows], dtype=float)
+    (risks, rougher), (means, rougher_means) = totals[..., 0] / lengths**2, totals[..., 1:] / lengths[:, None]
+    moved = (means - rougher_means) @ (system.output @ np.linalg.pinv(system.estimate)).T
     errors = np.abs(risks - rougher) + 1e3 * (moved**2).sum(axis=1)  # so that the means have settled too
     if not np.isfinite(errors).all():
         growth = max(space.growth() for space in spaces[:-1])
@@ -272,91 +227,43 @@ def _judged(maps: RoundMaps, spaces: list[_Space], windows: list[range]) -> Rout
     return RouteResult(risks, errors, means)
 
 
-def _couplings(maps: RoundMaps, spaces: list[_Space]) -> tuple[np.ndarray, np.ndarray]:
-    """For each vector of the forward spaces, and each constant: its pairing with G's basis, and its E z."""
-    *forward, backward = spaces
-    vectors = [*(vector for space in forward for vector in space.basis[: space.size]), *maps.steady]
-    paired, firsts = [], []
-    for first in range(0, len(vectors), 2 * _STRIDE):
-        crossed, means = zip(*map(maps.pairing, vectors[first : first + 2 * _STRIDE]), strict=True)
-        paired.append(backward.basis[: backward.size] @ np.transpose(crossed))
-        firsts += means
-    return np.hstack(paired), np.transpose(firsts)
+def _projected(maps: RoundMaps, own: RoundMaps, spaces: list[_Space]) -> tuple[Rounds, tuple[Any, Any]]:
+    """One round and the start, stacked by the spaces' two `sizes`, and by the forward space, whose sums add.
 
-
-def _projected(
-    maps: RoundMaps,
-    spaces: list[_Space],
-    couplings: tuple[np.ndarray, np.ndarray],
-    sizes: list[int],
-    windows: list[range],
-) -> tuple[np.ndarray, np.ndarray]:
-    """The risks and the mean errors, from the first `sizes` vectors of the spaces."""
-    (*forward, backward), (*kept, k_backward), system = spaces, sizes, maps.system
-    count, period = len(maps.steady), len(maps.phases)
-    used = [np.arange(space.size) < k for space, k in zip(forward, kept, strict=True)]
-    columns = np.concatenate([*used, [True] * count])
-    paired, firsts = couplings[0][:k_backward, columns], couplings[1][:, columns]
-    # M's coordinates x, which end in the shares of its constants.
-    rotation = maps.rotation if count == period else 1.0
-    forwards = linalg.block_diag(*map(_Space.matrix, forward, kept), rotation)
-    x = np.append(np.zeros(sum(kept)), maps.shares / maps.shares.sum())
-    for part, space, first in zip(range(-len(forward), 0), forward, np.cumsum([0, *kept]), strict=False):
-        (x if part < -count else forwards[:, part])[first] += space.length  # a start, or a constant's source
-    # G's coordinates, then its constant parts. y sums their pairings with every earlier M of the window.
-    outputs = period * len(system.output)
-    backwards = linalg.block_diag(
-        backward.matrix(k_backward), np.kron(maps.rotation.T, np.eye(len(system.output)))
+    M has its coordinates, and then the shares of its constants. C sums the pairings of the window's earlier M
+    with G's basis, and then with G's constants. q is the risk's sum, and then the estimate's.
+    """
+    (*forward, backward), system, count, period = spaces, maps.system, len(maps.steady), len(maps.phases)
+    k, outputs, stack = backward.size, period * len(system.output), (2, len(forward))
+    size, rotation = max(space.size for space in forward), maps.rotation if count == period else 1.0
+    moments, start = np.zeros((*stack, size + count, size + count)), np.zeros((len(forward), size + count, 1))
+    sums, paired = np.zeros((2, 1, k + outputs, k + outputs)), np.zeros((len(forward), k, size + count))
+    firsts = np.zeros((len(forward), period * system.size, size + count))
+    moments[..., size:, size:], sums[..., k:, k:] = (
+        rotation,
+        np.kron(maps.rotation, np.eye(len(system.output))),
     )
-    backwards[k_backward:, :k_backward] = np.reshape(maps.constants[:k_backward], (-1, outputs)).T
-    pairing = np.vstack([paired, np.kron(np.eye(period), system.output) @ firsts])
-    # One matrix carries (the risk's sum, the estimate's sum, y, x) through a round of a window.
-    sums, y = 1 + len(system.estimate), slice(1 + len(system.estimate), -len(forwards))
-    step = linalg.block_diag(np.eye(sums), backwards.T, forwards)
-    step[0, y], step[0, y.stop :] = 2 * backward.length * backwards[:, 0], backward.length * pairing[0]
-    step[1:sums, y.stop :], step[y, y.stop :] = np.tile(system.estimate, period) @ firsts, pairing
-    totals = _window_sums(step[: y.stop], forwards, x, sums, windows)
-    lengths = np.array([len(window) for window in windows], dtype=float)
-    return totals[:, 0] / lengths**2, totals[:, 1:] / lengths[:, None]
+    for rough, kept in enumerate(backward.sizes):
+        sums[rough, 0, :kept, :kept] = backward.matrix(kept, rough > 0).T
+        sums[rough, 0, :kept, k:] = np.reshape(own.constants[:kept], (kept, outputs))
+    for part, space in enumerate(forward, -len(forward)):
+        for rough, kept in enumerate(space.sizes):
+            moments[rough, part, :kept, :kept] = space.matrix(kept, rough > 0)
+        if part < -count:  # a start
+            start[part, 0] = space.length
+        else:  # what a constant adds
+            moments[:, part, 0, part] += space.length
+            start[part, size:, 0] = maps.shares / maps.shares.sum()
+        chunks = [(at, space.basis[at : min(at + 32, space.size)]) for at in range(0, space.size, 32)]
+        for at, vectors in chunks + [(size, maps.steady)] * (part == -1):  # the constants count once
+            (crossed, means), columns = maps.pairing(vectors), slice(at, at + len(vectors))
+            paired[part, :, columns], firsts[part, :, columns] = backward.basis[:k] @ crossed.T, means.T
+    feed = np.concatenate([paired, np.kron(np.eye(period), system.output) @ firsts], axis=1)
+    g = np.concatenate([backward.length * feed[:, :1], np.tile(system.estimate, period) @ firsts], axis=1)
+    h = 2 * backward.length * np.eye(g.shape[1], 1) @ sums[..., :1, :]
+    return Rounds(moments, sums, feed, np.array([g, g]), h), (start, np.zeros((k + outputs, 0)))
 
 
-def _window_sums(top: np.ndarray, corner: np.ndarray, x: np.ndarray, sums: int, windows: list[range]) -> Any:
-    """For each window, the first `sums` entries of [top; 0 corner]^length (0, corner^start x)."""
-    cut, bits = len(top), max(max(window.start, len(window)) for window in windows).bit_length()
-    readouts, starts = (
-        np.tile(np.eye(sums, top.shape[1]), (len(windows), 1, 1)),
-        np.tile(x, (len(windows), 1)),
-    )
-
-    def times_step(rows: np.ndarray) -> np.ndarray:
-        product = rows[..., :cut] @ top
-        product[..., cut:] += rows[..., cut:] @ corner
-        return product
-
-    for bit in range(bits):
-        if bit:
-            top, corner = _flushed(times_step(top)), _flushed(corner @ corner)
-        waits, adds = np.array([(w.start >> bit & 1, len(w) >> bit & 1) for w in windows], dtype=bool).T
-        starts[waits], readouts[adds] = starts[waits] @ corner.T, times_step(readouts[adds])
-    return (readouts[..., cut:] @ starts[..., None])[..., 0]
-
-
-def _flushed(matrix: np.ndarray) -> np.ndarray:
-    matrix[np.abs(matrix) < 1e-150] = 0  # products with subnormal numbers are slow
-    return matrix
-
-
-@kernel
-def _add_coupling_backwards(
-    later: np.ndarray, gain: np.ndarray, onward: np.ndarray, edges: Any, out: np.ndarray
-) -> None:
-    firsts, targets, chances = edges
-    for a in range(len(later)):
-        for edge in range(firsts[a], firsts[a + 1]):
-            b = targets[edge]
-            for p, run in np.ndindex(later.shape[1], gain.shape[2]):
-                weight = 0.0
-                for i in range(later.shape[2]):
-                    weight += later[b, p, i] * gain[a, i, run]
-                for j in range(later.shape[2]):
-                    out[a, p, j] += chances[edge] * weight * onward[b, run, j]
+def _squared(matrix: np.ndarray, *_: Any) -> np.ndarray:
+    """The square, with its tiniest entries rounded to 0: products with subnormal numbers are slow."""
+    return np.asarray(matrix @ matrix + 1e-130 - 1e-130)

@@ -1,21 +1,17 @@
 """What the exact engine promises, and how much work it takes on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from beyond_iid._support.arguments import memory_limit
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.finite.transitions import dense
 
 ACCURACY = 1e-6  # relative, on any route
 FLOOR = 1e-18  # an error this small beside E Y² and the start's E⟨x, w⟩² is allowed too
 MARGIN = 10  # by which an estimate of the error must clear the stated accuracy
 MOST_OPERATIONS = 2e13  # some ten minutes of one core
-QUICK = 5e8  # operations: some 10 ms, which is less than any Krylov space takes
-WORTH_WAITING = 1e11  # a few seconds, for digits that only squaring keeps
-_LONG_MEMORY = 1e7  # rounds, each of which adds a rounding error in a Krylov space
 
 
 class RouteResult(NamedTuple):
@@ -26,16 +22,21 @@ class RouteResult(NamedTuple):
     means: np.ndarray
 
 
+class Tolerance(NamedTuple):
+    """The error that is allowed: `relative` to a risk plus what it stands `beside`, and then the `floor`."""
+
+    relative: float
+    floor: float
+    beside: Any = 0.0
+
+    def is_met(self, found: RouteResult, share: float = 1 / MARGIN) -> bool:
+        """Whether every error is within this share of it. An overflow is exact."""
+        allowed = share * self.relative * (np.abs(found.risks) + self.beside) + self.floor / MARGIN
+        return not ((found.errors > allowed) & np.isfinite(found.risks)).any()
+
+
 def fits_in_memory(size: float) -> bool:
     return size <= memory_limit()
-
-
-def prefers_squaring(problem: FiniteProblem, step: float, windows: list[range], operations: float) -> bool:
-    """Whether squaring comes first: it is quick, or the chain or the step has a long memory."""
-    if not QUICK < operations <= WORTH_WAITING or max(window.stop for window in windows) < _LONG_MEMORY:
-        return operations <= QUICK
-    gap = np.sort(np.abs(1 - np.linalg.eigvals(dense(problem.behaviour))))[1:].min(initial=1)
-    return bool(min(gap, step / problem.condition) * _LONG_MEMORY < 1)
 
 
 def halfway(windows: list[range]) -> list[range]:

@@ -1,29 +1,17 @@
 """One call of the exact engine: what it may be asked, its subproblems, and their results put together."""
 
-from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beyond_iid._support.arguments import real_array
-from beyond_iid.markov.algorithms import Pattern
 from beyond_iid.markov.engine.definition import Definition, Run, overrides
 from beyond_iid.markov.engine.plan import Samples, is_curve, windows_of
-from beyond_iid.markov.exact import endless, moments
-from beyond_iid.markov.exact.limits import (
-    ACCURACY,
-    MARGIN,
-    MOST_OPERATIONS,
-    RouteResult,
-    describe,
-    fits_in_memory,
-    prefers_squaring,
-    require_affordable,
-)
-from beyond_iid.markov.exact.quadrature import mean_of_copies, terms_needed
-from beyond_iid.markov.exact.subproblems import centre, split
+from beyond_iid.markov.exact import endless
+from beyond_iid.markov.exact.limits import ACCURACY, MARGIN, RouteResult, describe, require_affordable
+from beyond_iid.markov.exact.routes import Computation
+from beyond_iid.markov.exact.subproblems import split
 from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.finite.problem import FiniteProblem
 
@@ -34,10 +22,16 @@ class Request:
     """A call's distinct subproblems, each with its computation. Too much work is refused here."""
 
     def __init__(
-        self, problem: FiniteProblem, algorithm: Method, samples: Samples, start: ArrayLike, average: bool
+        self,
+        problem: Any,
+        algorithm: Method,
+        samples: Samples,
+        start: Any,
+        average: bool,
+        rough: bool = False,
     ) -> None:
         self.problem, self.definition = problem, supported(problem, algorithm)
-        self._is_curve = is_curve(samples)
+        self._is_curve, self._rough = is_curve(samples), rough
         counts = list(cast(Any, samples if self._is_curve else [samples]))
         self._limits = sum(isinstance(count, float | np.floating) and count == np.inf for count in counts)
         finite = counts[: len(counts) - self._limits]
@@ -62,16 +56,15 @@ class Request:
         rows = rows[self._asked]
         return rows if self._is_curve else rows[0] if rows.ndim > 1 else float(rows[0])
 
-    def result(self, with_means: bool) -> RouteResult:
-        """The risks, their errors and, if asked for, E ŵ − w*: a row a window."""
-        with_means |= bool(self._limits)
+    def result(self) -> RouteResult:
+        """The risks, their errors and E ŵ − w*: a row a window."""
         risks, errors = np.zeros((2, len(self.windows)))
-        means = np.tile(self.start - self.problem.optimum if with_means else self.start, (len(risks), 1))
+        means = np.tile(self.start - self.problem.optimum, (len(risks), 1))
         with np.errstate(all="ignore"):
             for _, computation, groups in self._parts.values():
-                own = computation.result(with_means)
+                own = computation.result()
                 risks, errors = risks + len(groups) * own.risks, errors + len(groups) * own.errors
-                for group in groups * with_means:
+                for group in groups:
                     means[:, group] = own.means
             found = RouteResult(np.where(np.isfinite(risks), risks.clip(min=0), np.inf), errors, means)
             if self._limits:
@@ -103,8 +96,6 @@ class Request:
         self, part: FiniteProblem, group: np.ndarray, means: np.ndarray, wanted: np.ndarray, as_matrix: bool
     ) -> np.ndarray:
         """The spreads in the `wanted` windows, from moments about the last one's mean, or their own."""
-        from beyond_iid.markov.exact.routes import Computation
-
         if not len(wanted):
             return np.empty((0, *[len(group) if as_matrix else 1] * 2))
         windows, mean = [self.windows[at] for at in wanted], part.optimum + means[wanted[-1], group]
@@ -122,20 +113,7 @@ class Request:
         runs, only_limit = definition.runs, self._limits == len(self._asked)
         if len(runs) > 1 and only_limit and endless.variance_vanishes(self.problem, definition, self.windows):
             return _RunByRun(runs, [self._computation(part, start, definition.single(run)) for run in runs])
-        tuned = _PapersForm.of(part, definition, start, self.windows)
-        if tuned is not None and prefers_squaring(part, definition.step, self.windows, tuned.product):
-            return tuned
-        from beyond_iid.markov.exact.routes import Computation  # it loads numba
-
-        try:
-            general = Computation(part, definition, start, self.windows)
-        except ValueError:
-            if tuned is None or tuned.operations > MOST_OPERATIONS:
-                raise
-            return tuned
-        if tuned is not None and tuned.operations <= MOST_OPERATIONS:
-            general.fallback = tuned
-        return tuned if tuned is not None and tuned.operations <= general.operations else general
+        return Computation(part, definition, start, self.windows, self._rough)
 
 
 class _RunByRun:
@@ -148,63 +126,9 @@ class _RunByRun:
         self._weights, self._computations = [run.weight for run in runs], computations
         self.operations = sum(each.operations for each in computations)
 
-    def result(self, with_means: bool) -> RouteResult:
-        risks, errors, means = zip(*(each.result(True) for each in self._computations), strict=True)
+    def result(self) -> RouteResult:
+        risks, errors, means = zip(*(each.result() for each in self._computations), strict=True)
         return RouteResult(np.sum(risks, 0), np.sum(errors, 0), np.tensordot(self._weights, means, 1))
-
-
-@dataclass(frozen=True)
-class _PapersForm:
-    """The tuned computation: a constant step of plain SGD, on one sample a round by each copy."""
-
-    part: FiniteProblem
-    definition: Definition
-    start: np.ndarray
-    windows: list[range]
-    product: float  # the operations for one copy, or one pair
-    operations: float
-
-    @classmethod
-    def of(
-        cls, part: FiniteProblem, definition: Definition, start: np.ndarray, windows: list[range]
-    ) -> "_PapersForm | None":
-        copies = definition.copies
-        form = Pattern(definition.round_length - 1, 1) if copies == 1 else Pattern(0, copies)
-        dense = _is_dense_stationary_regression(part) and part.features.any()
-        if not (dense and definition.is_constant_sgd and definition.pattern == form):
-            return None
-        shape = len(part.features), int(np.linalg.matrix_rank(part.features))
-        memory, product = moments.cost(
-            *shape, max(window[-1] for window in windows) + 1, same_run=copies == 1
-        )
-        if not fits_in_memory(memory):
-            return None
-        return cls(
-            part, definition, start, windows, product, product * max(1, terms_needed(part.transition, copies))
-        )
-
-    def result(self, with_means: bool) -> RouteResult:
-        part, spacing = centre(self.part, self.start), self.definition.round_length
-        own_risks = partial(
-            moments.own_risks, step=self.definition.step, spacing=spacing, windows=self.windows
-        )
-        risks = own_risks(part)
-        if self.definition.copies > 1:
-            # Copies share no noise, so by Cauchy and Schwarz no cross term exceeds the noiseless risk.
-            quiet = replace(part, noise_variance=0 * part.noise_variance)
-            largest = own_risks(quiet) if part.noise_variance.any() else risks
-            shared = partial(moments.shared_risks, quiet, self.definition.step, spacing, windows=self.windows)
-            risks = mean_of_copies(risks, largest, shared, spacing)
-        return RouteResult(risks, 0 * risks, self._means() if with_means else np.empty(0))
-
-    def _means(self) -> np.ndarray:
-        from beyond_iid.markov.exact import squaring
-        from beyond_iid.markov.exact.system import System, Visit
-
-        system = System(
-            self.part, self.definition, [Visit(0, 1, self.definition.round_length - 1)], self.start
-        )
-        return squaring.means(system, self.windows) + system.idle
 
 
 def _is_dense_stationary_regression(problem: FiniteProblem) -> bool:

@@ -80,7 +80,7 @@ def exact_risk(
     array([0.0303, 0.025 ])
     """
     request = Request(problem, algorithm, samples, start, average)
-    return request.shaped(request.result(with_means=False).risks)
+    return request.shaped(request.result().risks)
 
 
 def exact_error(
@@ -112,7 +112,7 @@ def exact_error(
     (array([0.]), 0.025, 0.0053)
     """
     request = Request(problem, algorithm, samples, start, average)
-    found = request.result(with_means=True)
+    found = request.result()
     with np.errstate(all="ignore"):
         bias = np.fmin(problem.risk_of_errors(found.means), found.risks)  # it can pass the risk by rounding
     mean = np.where(
@@ -122,6 +122,12 @@ def exact_error(
     return ErrorParts(request.shaped(found.risks), request.shaped(mean), request.shaped(bias), spreads)
 
 
-def operations(problem: FiniteProblem, algorithm: Method, samples: Samples) -> float:
-    """Roughly how many floating-point operations `exact_risk` takes. It raises where that refuses."""
-    return Request(problem, algorithm, samples, 0.0, True).operations
+def rough_risk(problem: FiniteProblem, algorithm: Method, samples: Samples, start: ArrayLike) -> Any:
+    """`exact_risk` with less work, for ranking settings: to about 1e-5, and 1e-2 between many copies."""
+    request = Request(problem, algorithm, samples, start, True, rough=True)
+    return request.shaped(request.result().risks)
+
+
+def operations(problem: FiniteProblem, algorithm: Method, samples: Samples, rough: bool = False) -> float:
+    """About how many operations `exact_risk` or `rough_risk` takes. It raises where they refuse."""
+    return Request(problem, algorithm, samples, 0.0, True, rough).operations

@@ -1,43 +1,46 @@
-"""The exact error of any linear method: its copies as `System`s, and for each the route that suits it."""
+"""The exact error of any linear method: its copies as a `System`, and the route that suits it."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from itertools import combinations_with_replacement, groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.algorithms import Pattern
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact import krylov, squaring, stepping
+from beyond_iid.markov.exact import squaring
 from beyond_iid.markov.exact.limits import (
     ACCURACY,
     FLOOR,
     MARGIN,
     MOST_OPERATIONS,
-    WORTH_WAITING,
     RouteResult,
+    Tolerance,
     describe,
     fits_in_memory,
     halfway,
-    prefers_squaring,
     require_affordable,
     squared_scale,
 )
-from beyond_iid.markov.exact.quadrature import mean_of_copies, terms_needed
+from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, terms_needed
+from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
 from beyond_iid.markov.finite.problem import FiniteProblem
 
 _ROUNDING = 2.0**-48  # of float64 moments, beside the squared means that cancel in a variance
-
-
-class _Inaccurate(ValueError):
-    """No route reached the stated accuracy."""
+_QUICK = 1e8  # operations: some 2 ms, which is less than the other routes take to set up
+_WORTH_WAITING = 1e11  # a few seconds, for digits that only squaring keeps
+_ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
+_ROUGH = 1e-2  # the accuracy that will do to rank settings
+_OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
 
 
 class _Route(NamedTuple):
-    outcome: Callable[[System, list[range]], RouteResult]
+    """`outcome` takes gaps that are `_OWN`, or all positive. Its risks and errors have a row for each."""
+
+    outcome: Callable[[System, list[range], np.ndarray, Tolerance], RouteResult]
     memory: float
     operations: float
 
@@ -45,147 +48,133 @@ class _Route(NamedTuple):
 class Computation:
     """The work for one problem. Setting it up refuses, with the cause, whatever is past the limits."""
 
-    fallback: Any = None  # a slower computation, for when this one cannot reach the accuracy
-
     def __init__(
         self,
         problem: FiniteProblem,
         definition: Definition,
         start: np.ndarray,
         windows: list[range],
+        rough: bool = False,
         centre: np.ndarray | None = None,
     ) -> None:
-        self._system = partial(System, problem, definition, start=start, centre=centre)
         self._is_centred = centre is not None  # for a covariance, which squaring gives whole
         self._windows, self._what = windows, describe(problem, definition)
-        # From a stationary start, a pair of copies at each distance stands for all of Parallel SGD's.
-        by_pairs = definition.copies > 2 and _take_turns(definition) and problem.starts_stationary
-        self._copies = definition.copies if by_pairs else 1
-        if self._copies > 1:
-            self._first = self._system(visits_of_one_iterate(definition))
-        else:
-            self._first = self._system(_visits(definition), copies=definition.copies)
-        self._routes = self._routes_for(self._first)
-        self.operations = self._routes[0].operations
-        if self._copies > 1:
-            self._pair_routes = self._routes_for(self._pair(1))
-            self.operations += self._pair_routes[0].operations * terms_needed(problem.behaviour, self._copies)
-        self._floor = FLOOR * squared_scale(problem, start)
+        floor = FLOOR * squared_scale(problem, start)
         if centre is not None:  # a variance falls as 1/T, so its floor does too
-            self._floor *= min(1, 1e6 / max(window.stop for window in windows))
+            floor *= min(1, 1e6 / max(window.stop for window in windows))
+        self._tolerance, self._is_rough = Tolerance(_ROUGH if rough else ACCURACY, floor), rough
+        # From a stationary start, one copy and a pair at each distance stand for all of Parallel SGD's.
+        # Two copies on a periodic chain can cancel, so they stay together.
+        by_pairs = _take_turns(definition) and definition.copies > min(problem.period, 2)
+        self._copies = definition.copies if by_pairs and problem.starts_stationary else 1
+        visits = visits_of_one_iterate(definition) if self._copies > 1 else _visits(definition)
+        self._system = System(problem, definition, visits, start, definition.copies // self._copies, centre)
+        self._routes = [self._routes_for(crossed) for crossed in (False, True)[: self._copies]]
+        self._modes = modes(problem) if self._copies > 2 and not self._system.is_sparse else None
+        terms = terms_needed(self._modes, self._copies, self._is_rough)
+        self.operations = self._routes[0][0].operations + terms * self._routes[-1][0].operations
 
-    def result(self, with_means: bool) -> RouteResult:
+    def result(self) -> RouteResult:
         """The risks, their errors and E ŵ − w*, a row a window."""
-        try:
-            found = self._of_all_copies(self._solved)
-            self._require_accurate(found)
-        except _Inaccurate:
-            if self.fallback is None:
-                raise
-            return self.fallback.result(with_means)
-        return found._replace(means=found.means + self._first.idle)
+        found = self._of_all_copies(self._solved)
+        self._require_accurate(found, self._tolerance)
+        return found._replace(means=found.means + self._system.idle)
 
     def spreads(self, as_matrix: bool) -> tuple[np.ndarray, np.ndarray]:
         """Each window's covariance of ŵ, or its variance as a 1 × 1 matrix; and whether that is accurate."""
-        size = self._first.problem.dimension if as_matrix else 1
-        if self._routes[0].outcome is not squaring.outcome:
+        size = self._system.problem.dimension if as_matrix else 1
+        if self._routes[0][0].outcome is not squaring.outcome:
             require_affordable(self._what, self.operations * size * (size + 1) / 2)
         found = self._of_all_copies(partial(self._spreads, as_matrix))
         matrices, errors = (each.reshape(-1, size, size) for each in (found.risks, found.errors))
-        allowed = ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._floor
+        allowed = ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
         return matrices, MARGIN * errors.max(axis=(1, 2)) <= allowed
 
-    def _spreads(self, as_matrix: bool, system: System, routes: list[_Route]) -> RouteResult:
-        """`spreads` for one system, flattened. Squaring gives a whole matrix, and the others an entry."""
-        rows = system.estimate if as_matrix else system.output
-        if routes[0].outcome is squaring.outcome:
-            found = np.array(squaring.covariances(system.measuring(rows), self._windows))
-            found = found if as_matrix else np.trace(found, axis1=2, axis2=3)
+    def _spreads(self, as_matrix: bool, gaps: np.ndarray, _: Tolerance) -> RouteResult:
+        """`spreads` for each gap, flattened. Squaring gives a whole matrix, and the others an entry."""
+        rows = self._system.estimate if as_matrix else self._system.output
+        if self._routes[bool(gaps[0])][0].outcome is squaring.outcome:
+            each = partial(squaring.covariances, self._system.measuring(rows), self._windows)
+            found = np.stack([each(gap) for gap in gaps], axis=1)
+            found = found if as_matrix else np.trace(found, axis1=3, axis2=4)
         elif as_matrix:
-            found = np.empty((2, len(self._windows), len(rows), len(rows)))
-            own = [self._variances(system.measuring(row[None]), routes) for row in rows]
+            found = np.empty((2, len(gaps), len(self._windows), len(rows), len(rows)))
+            own = [self._variances(row[None], gaps) for row in rows]
             for i, j in combinations_with_replacement(range(len(rows)), 2):
-                both = self._variances(system.measuring(rows[[i]] + rows[[j]]), routes) if i < j else None
-                entry = own[i] if both is None else (both + [[-1], [1]] * (own[i] + own[j])) / 2
+                both = self._variances(rows[[i]] + rows[[j]], gaps) if i < j else None
+                entry = own[i] if both is None else (both + [[[-1]], [[1]]] * (own[i] + own[j])) / 2
                 found[..., i, j] = found[..., j, i] = entry
         else:
-            found = self._variances(system.measuring(rows), routes)
-        return RouteResult(found[0].ravel(), found[1].ravel(), np.empty(0))
+            found = self._variances(rows, gaps)
+        return RouteResult(found[0].reshape(len(gaps), -1), found[1].reshape(len(gaps), -1), np.empty(0))
 
-    def _variances(self, system: System, routes: list[_Route]) -> np.ndarray:
-        """The output's variance in each window, and under that row its errors."""
-        found = self._best(system, routes, self._windows + halfway(self._windows))
-        risks, errors, biases = (each.reshape(2, -1) for each in (*found[:2], (found.means**2).sum(axis=1)))
-        return np.array([risks[0] - biases[0], errors[0] + _ROUNDING * biases.sum(axis=0)])
+    def _variances(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """The variance of `rows @ z` for each gap and window, and under that its errors."""
+        count, both = len(self._windows), self._windows + halfway(self._windows)
+        risks, errors, means = self._best(self._system.measuring(rows), both, gaps, self._tolerance)
+        biases = (means**2).sum(axis=1).reshape(2, -1)
+        return np.array([risks[:, :count] - biases[0], errors[:, :count] + _ROUNDING * biases.sum(axis=0)])
 
-    def _of_all_copies(self, solve: Callable[[System, list[_Route]], RouteResult]) -> RouteResult:
-        """What `solve` would find for the mean of all the copies, from one copy and from pairs."""
-        own = solve(self._first, self._routes)
-        if self._copies == 1:
-            return own
-
-        @cache
-        def pair(gap: int) -> RouteResult:
-            return solve(self._pair(gap), self._pair_routes)
+    def _of_all_copies(self, solve: Callable[[np.ndarray, Tolerance], RouteResult]) -> RouteResult:
+        """[K c₀ + 2 Σ (K − g) c_g] / K² for the mean of K copies. `solve` gives c_g, for copies g apart."""
+        own, copies = solve(_OWN, self._tolerance), self._copies
+        found, by_window = np.vstack(own[:2]), np.abs(own.risks).reshape(len(self._windows), -1)
+        least = by_window.max(axis=1).repeat(by_window.shape[1]) / copies
 
         def shared(gaps: np.ndarray) -> np.ndarray:
-            found = [pair(gap) for gap in gaps.tolist()]
-            doubts.extend(2 * each.errors + own.errors for each in found)
-            return np.transpose([2 * each.risks - own.risks for each in found])
+            return np.array(solve(gaps, self._tolerance._replace(beside=least))[:2])
 
-        doubts, by_window = [own.errors], np.abs(own.risks).reshape(len(self._windows), -1)
-        largest = by_window.max(axis=1).repeat(by_window.shape[1])
-        risks = mean_of_copies(own.risks, largest, shared, self._copies)
-        return RouteResult(risks, np.max(doubts, axis=0) / MARGIN, own.means)
+        if copies > 1 and np.isfinite(least).any():
+            if self._is_rough and self._modes is not None:
+                found += 2 * rough_tapered_sum(shared, copies, self._modes) / copies
+            else:
+                found += 2 * tapered_sum(shared, copies, least, self._modes) / copies
+        return RouteResult(found[0] / copies, found[1] / copies, own.means)
 
-    def _pair(self, gap: int) -> System:
-        return self._system([Visit(0, 1, gap - 1), Visit(1, 1, self._copies - gap - 1)])
-
-    def _routes_for(self, system: System) -> list[_Route]:
+    def _routes_for(self, crossed: bool) -> list[_Route]:
         """The routes within the limits, cheapest first; or squaring, the most accurate, alone."""
-        routes = [_Route(stepping.outcome, *stepping.cost(system, self._windows))]
+        system, windows, routes = self._system, self._windows, []
         if system.definition.step is not None:
-            squared = _Route(squaring.outcome, *squaring.cost(system, self._windows))
-            first = prefers_squaring(
-                system.problem, system.definition.step, self._windows, squared.operations
-            )
-            first |= self._is_centred and squared.operations <= WORTH_WAITING
-            if first and fits_in_memory(squared.memory):
-                return [squared]
-            routes += [squared, _Route(self._projected, *krylov.cost(system, self._windows))]
+            routes.append(squared := _Route(squaring.outcome, *squaring.cost(system, windows, crossed)))
+            if fits_in_memory(squared.memory) and self._prefers_squaring(squared.operations):
+                return routes
+        from beyond_iid.markov.exact import krylov, stepping  # they load numba
+
+        for route in [stepping, krylov][: len(routes) + 1]:
+            routes.append(_Route(route.outcome, *route.cost(system, windows, crossed)))
         routes.sort(key=lambda route: route.operations)
         require_affordable(self._what, routes[0].operations)
         routes = [route for route in routes if route.operations <= MOST_OPERATIONS]
         require_memory(self._what, min(route.memory for route in routes))
         return [route for route in routes if fits_in_memory(route.memory)]
 
-    def _projected(self, system: System, windows: list[range]) -> RouteResult:
-        return krylov.outcome(system, windows, self._floor / MARGIN)
+    def _prefers_squaring(self, operations: float) -> bool:
+        if operations <= (_WORTH_WAITING if self._is_centred else _QUICK):
+            return True
+        most = self._tolerance.relative / _ROUND_ERROR
+        is_long = max(window.stop for window in self._windows) > most
+        return is_long and operations <= MOST_OPERATIONS and self._system.memory > most
 
-    def _best(self, system: System, routes: list[_Route], windows: list[range]) -> RouteResult:
+    def _best(self, system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
         """The result of the first route that is accurate, or else of the last."""
         if system.definition.step and system.is_at_rest:
-            zeros = np.zeros(len(windows))
-            return RouteResult(zeros, zeros, np.outer(zeros, system.estimate[:, -1]))
-        for route in routes:
-            if self._is_accurate(found := route.outcome(system, windows)):
+            zeros = np.zeros((len(gaps), len(windows)))
+            return RouteResult(zeros, zeros, np.outer(zeros[0], system.estimate[:, -1]))
+        for route in self._routes[bool(gaps[0])]:
+            if wanted.is_met(found := route.outcome(system, windows, gaps, wanted)):
                 break
         return found
 
-    def _solved(self, system: System, routes: list[_Route]) -> RouteResult:
-        self._require_accurate(found := self._best(system, routes, self._windows))
+    def _solved(self, gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
+        self._require_accurate(found := self._best(self._system, self._windows, gaps, wanted), wanted)
         return found
 
-    def _is_accurate(self, found: RouteResult) -> bool:
-        doubtful = MARGIN * found.errors > ACCURACY * found.risks + self._floor
-        return not (doubtful & np.isfinite(found.risks)).any()  # an overflow may have either sign
-
-    def _require_accurate(self, found: RouteResult) -> None:
-        if not self._is_accurate(found):
-            worst = np.nanmax(found.errors / np.abs(found.risks))
-            raise _Inaccurate(
-                f"{self._what} cannot be found to {ACCURACY:g}: its relative error may be {worst:.0e}. "
-                "The step is too small or the chain too slow for its size; use simulate_risk"
+    def _require_accurate(self, found: RouteResult, wanted: Tolerance) -> None:
+        if not wanted.is_met(found):
+            worst = np.nanmax(found.errors / (np.abs(found.risks) + wanted.beside))
+            raise ValueError(
+                f"{self._what} cannot be found to {wanted.relative:g}: its relative error may be "
+                f"{worst:.0e}. The step is too small or the chain too slow for its size; use simulate_risk"
             )
 
 

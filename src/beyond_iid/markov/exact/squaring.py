@@ -1,157 +1,215 @@
-"""The route for small chains: one round of a `System` as a matrix, which `moments` squares."""
+"""The route for small chains: one round of a `System` as a matrix, carried through N rounds in O(log N).
+
+Let S sum the output o over the rounds averaged so far, and let `a` be the state that comes next. Then
+
+    M(a) = E[z zᵀ; a],      C(a) = E[S zᵀ; a],      q = Σ E[(S + o/2) oᵀ]
+
+obey a linear recursion that is block triangular, and q + qᵀ is E[S Sᵀ]:
+
+    M ← L M,      C ← J M + B C,      q ← g M + h C + q.
+
+Squaring the recursion doubles the rounding error in L and B, though not in J, g and h. So on a long run L and
+B are kept in as much extra precision as the squarings still to come will use up.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid.markov.exact import moments
-from beyond_iid.markov.exact.double_double import DoubleDouble
+from beyond_iid.markov.exact.double_double import MOST_SLICES, DoubleDouble, rounded
 from beyond_iid.markov.exact.limits import RouteResult, halfway
-from beyond_iid.markov.exact.moments import Rounds, StoredEntries, as_matrix, slices_for, stochastic
-from beyond_iid.markov.exact.system import Stage, System
+from beyond_iid.markov.exact.system import Stage, StoredEntries, System, stored_entries
 from beyond_iid.markov.finite.transitions import dense, transition_power
 
-_FLOAT_ROUNDING, _EXTRA_ROUNDING = 2.0**-44, 2.0**-92
-_PRODUCT_COST = 6  # float64 products in one of extra precision
+_FLOAT_ROUNDING, _EXTRA_ROUNDING = 2.0**-52, 2.0**-92  # that a sample adds
+_SHORT_RUN = 2**21  # samples that are used, whose rounding in float64 stays below 5e-10
+_PLAIN_SQUARINGS = 8  # the last ones of a long run, which are in float64
+_SQUARINGS_PER_SLICE = 20
+_PRODUCTS = 1, 4, 7  # the cost of a product in float64, and with each slice of extra precision
+_BATCH_ENTRIES = 2**15  # of L, over the gaps that are worked on together: they stay in cache
+_ARRAYS_ALIVE = 22  # of the size of L, at the peak of a squaring
 
 
-def cost(system: System, windows: list[range]) -> tuple[float, float]:
-    """The bytes and the floating-point operations that `outcome` takes."""
-    states, rounds = len(system.problem.features), max(window.stop for window in windows)
-    memory, work = moments.cost(states, system.size - 1, rounds, same_run=True)
-    products = sum(2 * visit.length.bit_length() for visit in system.visits)
-    return memory, work + _PRODUCT_COST * products * 2 * (states * system.size * (system.size + 1) / 2) ** 3
+class Rounds(NamedTuple):
+    """The recursion over some number of rounds. Its matrices may be stacks, in either precision."""
+
+    moments: Any  # L
+    sums: Any  # B
+    feed: Any  # J
+    g: Any
+    h: Any
 
 
-def outcome(system: System, windows: list[range]) -> RouteResult:
-    layout, output = moments.layout_of(system.size, same_run=True), system.output
-    second, first = _one_round(system, layout), _one_round(system, None)
-    states = len(system.problem.features)
-    weighted = np.einsum("pi,ije->pje", output, layout.unpack)
-    added = np.kron(np.eye(states), weighted[None])
-    readout = (
-        np.tile(np.einsum("pj,pje->e", output, weighted), (1, 1, states)),
-        np.tile(2 * output[:, None], (1, 1, 1, 1, states)),
-    )
-    sums = first[:, None, None]
-    start = np.outer(system.first_law, system.start[layout.rows] * system.start[layout.columns])
-    risks = moments.window_risks(
-        Rounds(second, sums, sums.high @ added, readout), start.reshape(-1, 1), windows
-    )
-    # The last squarings are in float64. Each earlier one doubles an error that starts in the extra precision.
-    rounding = _FLOAT_ROUNDING + _EXTRA_ROUNDING * system.uses * max(window.stop for window in windows)
-    return RouteResult(risks[:, 0], rounding * np.abs(risks[:, 0]), _means(system, first, windows))
+def window_sums(
+    rounds: Rounds,
+    start: tuple[Any, Any],
+    windows: list[range],
+    square: Callable[..., Any],
+    held: Any = rounded,
+) -> list[tuple[Any, Any]]:
+    """For each window: q, and the sum of h times the first moments. `start` is M and those moments.
+
+    `square` takes L or B, and the number of squarings still to come. `held` gives the precision of the rest.
+    """
+    second, first, feed, g, h = rounds
+
+    def before(later_g: Any, later_h: Any) -> tuple[Any, Any]:
+        """From the weights of q on the moments after some rounds, its weights on those before them."""
+        return later_g @ held(second) + later_h @ feed + g, later_h @ held(first) + h
+
+    starts = [start] * len(windows)
+    readouts: dict[int, tuple[Any, Any]] = {}
+    for bit in range(bits := _bits(windows)):
+        if bit:
+            (g, h), feed = before(g, h), feed @ held(second) + held(first) @ feed
+            second, first = square(second, bits - bit), square(first, bits - bit)
+        for at, window in enumerate(windows):
+            if window.start >> bit & 1:
+                starts[at] = held(second) @ starts[at][0], held(first) @ starts[at][1]
+            if len(window) >> bit & 1:
+                readouts[at] = before(*readouts[at]) if at in readouts else (g, h)
+    return [(readouts[at][0] @ own, readouts[at][1] @ mean) for at, (own, mean) in enumerate(starts)]
 
 
-def means(system: System, windows: list[range]) -> np.ndarray:
-    """E ŵ − w* alone, a row a window."""
-    return _means(system, _one_round(system, None), windows)
+def cost(system: System, windows: list[range], crossed: bool) -> tuple[float, float]:
+    """The bytes and the floating-point operations that `outcome` takes for one gap."""
+    states, m, is_short = len(system.problem.features), system.size, _is_short(system, windows)
+    side, bits = states * m * (m if crossed else (m + 1) / 2), _bits(windows)
+    products = sum(_PRODUCTS[0 if is_short else _slices(left)] for left in range(1, bits))
+    products += sum(2 * visit.length.bit_length() - 1 for visit in system.visits) * (1 if is_short else 7)
+    feeds = bits * len(system.output) * states * m * (side + states * m)
+    return 8 * _ARRAYS_ALIVE * side**2, 2 * side * (products * side * (side + 50) + feeds)
 
 
-def covariances(system: System, windows: list[range]) -> tuple[np.ndarray, np.ndarray]:
+def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
+    """The risks and means. A risk's error is a bound on its rounding."""
+    is_short, found = _is_short(system, windows), []
+
+    def square(matrix: Any, left: int) -> Any:
+        slices = 0 if is_short else _slices(left)
+        return matrix.times(matrix, slices) if slices else rounded(matrix) @ rounded(matrix)
+
+    batch = max(1, _BATCH_ENTRIES // (len(system.first_law) * system.size**2) ** 2)
+    for some in np.split(gaps, range(batch, len(gaps), batch)):
+        recursion = _recursion(system, some, np.asarray if is_short else DoubleDouble.of, rounded)
+        halves, totals = map(np.array, zip(*window_sums(*recursion, windows, square), strict=True))
+        found.append(2 * np.trace(halves[..., 0], axis1=2, axis2=3).T)
+    lengths, stops = np.array([(len(window), window.stop) for window in windows], dtype=float).T
+    risks, each = np.vstack(found) / lengths**2, _FLOAT_ROUNDING if is_short else _EXTRA_ROUNDING
+    errors = (_FLOAT_ROUNDING * 2**_PLAIN_SQUARINGS + each * system.uses * stops) * np.abs(risks)
+    return RouteResult(risks, errors, totals[:, len(system.output) :, 0] / lengths[:, None])
+
+
+def covariances(system: System, windows: list[range], gap: int) -> tuple[np.ndarray, np.ndarray]:
     """The covariance matrix of the output's mean over each window, and a bound on each entry's error.
 
-    It is a small difference of large moments, so all of the recursion in `moments` is kept in extra
-    precision. Here q is a matrix, Σ E[(S + o/2) oᵀ] for the output o, and h alone sums E o.
+    It is a small difference of large moments, so all of the recursion is kept in extra precision.
     """
-    layout, states, of = moments.layout_of(system.size, True), len(system.problem.features), DoubleDouble.of
-    second, first = _one_round(system, layout)[0], (first_round := _one_round(system, None))[0]
-    added = of(np.kron(np.eye(states), np.einsum("pi,ije->pje", system.output, layout.unpack)))
-    feed, h = first @ added, of(np.tile(system.output, states))
-    g = h @ added * of(0.5)
-
-    def before(later_g: DoubleDouble, later_h: DoubleDouble) -> tuple[DoubleDouble, DoubleDouble]:
-        through_moments = (later_g.reshape(-1, len(second.high)) @ second).reshape(*g.high.shape)
-        return through_moments + later_h @ feed + g, later_h @ first + h
-
-    start = of(system.start[layout.rows]) * of(system.start[layout.columns])
-    starts = [(stochastic(system.first_law[None]).reshape(-1, 1) * start).reshape(-1, 1)] * len(windows)
-    readouts = [(g * of(0), h * of(0))] * len(windows)
-    for bit in range(max(max(window.start, len(window)) for window in windows).bit_length()):
-        if bit:
-            (g, h), feed = before(g, h), feed @ second + first @ feed
-            second, first = second @ second, first @ first
-        for index, window in enumerate(windows):
-            if window.start >> bit & 1:
-                starts[index] = second @ starts[index]
-            if len(window) >> bit & 1:
-                readouts[index] = before(*readouts[index])
-    found, firsts = [], of(np.kron(np.eye(states), layout.unpack[:, -1]))
-    for (g, h), start, window in zip(readouts, starts, windows, strict=True):
-        half, total = (g @ start)[..., 0], h @ (firsts @ start)
-        found.append(
-            (half + half.transpose(1, 0) + -total * total.transpose(1, 0)).high / float(len(window)) ** 2
-        )
-    alive = (
-        (_means(system, first_round, windows + halfway(windows)) ** 2)
-        .reshape(2, len(windows), -1)
-        .sum(axis=(0, 2))
-    )
-    sizes = (np.trace(found, axis1=1, axis2=2) + alive) * [window.stop for window in windows]
-    return np.array(found), np.ones_like(found) * _EXTRA_ROUNDING * system.uses * sizes[:, None, None]
+    found, alive, both, count = [], [], windows + halfway(windows), len(system.output)
+    recursion = _recursion(system, np.array([gap]), DoubleDouble.of, lambda array: array)
+    sums = window_sums(*recursion, both, lambda matrix, _: matrix @ matrix, lambda array: array)
+    for (half, total), window in zip(sums, both, strict=True):
+        half, total, squared = half[0, :, :count, 0], total[:count], float(len(window)) ** 2
+        found.append((half + half.transpose(1, 0) + -total * total.transpose(1, 0)).high / squared)
+        alive.append(np.sum(total.high**2) / squared)
+    matrices = np.array(found[: len(windows)])
+    sizes = np.abs(np.trace(matrices, axis1=1, axis2=2)) + np.reshape(alive, (2, -1)).sum(axis=0)
+    errors = _EXTRA_ROUNDING * system.uses * sizes * [window.stop for window in windows]
+    return matrices, np.ones_like(matrices) * errors[:, None, None]
 
 
-def _means(system: System, power: DoubleDouble, windows: list[range]) -> np.ndarray:
-    """E ŵ − w* for each window, by squaring `power`, which is one round's map of the first moments."""
-    firsts = [np.outer(system.first_law, system.start).ravel() for _ in windows]
-    readout = np.tile(system.estimate, len(system.first_law))
-    readouts = [np.zeros_like(readout) for _ in windows]
-    bits = max(max(window.start, len(window)) for window in windows).bit_length()
-    for bit in range(bits):
-        for index, window in enumerate(windows):
-            if window.start >> bit & 1:
-                firsts[index] = power.high[0] @ firsts[index]
-            if len(window) >> bit & 1:
-                readouts[index] = readouts[index] @ power.high[0] + readout
-        readout, power = readout + readout @ power.high[0], power.times(power, slices_for(bits - 1 - bit))
-    return np.array([own @ first / len(w) for own, first, w in zip(readouts, firsts, windows, strict=True)])
+def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[Rounds, tuple[Any, Any]]:
+    """One round, stacked by the gap and the output, and the start. h sums the output, and then the estimate.
+
+    `lift` gives an array the precision of L and B, and `held` takes it from there to that of the rest.
+    """
+    states, layout = len(system.first_law), stored_entries(system.size, bool(gaps[0]))
+    added = lift(np.einsum("ab,pje->pbjae", np.eye(states), layout.times(system.output)))
+    if gaps[0]:  # the later copy has the same future, once the chain has come to its turn
+        there = _powers(system, gaps, lift).transpose(0, 2, 1)[:, None, :, None, :, None]
+        mirror = lift(layout.times(system.output, transposed=True)[:, None, :, None]) * there
+        added = (added + mirror) * lift(0.5)
+    added = held(added).reshape(len(gaps), len(system.output), states * system.size, -1)
+    second = _crossed_round(system, gaps, lift)[:, None] if gaps[0] else _one_round(system, layout, lift)
+    first, h = _one_round(system, None, lift), held(lift(np.tile([*system.output, *system.estimate], states)))
+    law, z = _stochastic(system.first_law[None], lift).reshape(-1, 1), lift(system.start)
+    moments, means = (held(law * each).reshape(-1, 1) for each in (z[layout.rows] * z[layout.columns], z))
+    return Rounds(second, first, held(first) @ added, h @ added * held(lift(0.5)), h), (moments, means)
 
 
-def _one_round(system: System, layout: StoredEntries | None) -> DoubleDouble:
+def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
     """The round's map of the second moments in `layout`, or of the first moments if there is none."""
-    transition, total = dense(system.problem.behaviour), None
-    cases = system.origins[:, None]  # by the state that is left and, if it matters, the one that is entered
-    if system.by_move:
-        cases = np.zeros(transition.shape, np.intp)
-        cases[system.origins, system.problem.moves.targets] = np.arange(system.edges)
+    chain, total = _stochastic(dense(system.problem.behaviour), lift)[..., None, None], None
     for stage in system.stages:
-        blocks = _maps(stage, cases, system.is_coupled)
+        blocks = _maps(system, stage, lift)
         if layout is not None:
-            blocks = _squared(blocks, (stage.gain.sum(axis=2) * system.deviation[:, None])[cases], layout)
-        matrix = _power(as_matrix(stochastic(transition[None])[..., None, None] * blocks), stage.repeats)
+            noise = stage.gain.sum(axis=2) * system.deviation[:, None]
+            blocks = _squared(blocks, noise[system.cases], layout, lift)
+        side = len(system.first_law) * blocks.shape[-1]
+        matrix = _power((chain * blocks).transpose(1, 2, 0, 3).reshape(side, side), stage.repeats)
         if stage.skip:
-            onward, identity = (
-                stochastic(transition_power(transition, [stage.skip])),
-                np.eye(blocks.high.shape[-1]),
-            )
-            matrix = as_matrix(onward[..., None, None] * DoubleDouble.of(identity)) @ matrix
+            matrix = _powers(system, stage.skip, lift).transpose(1, 0) @ matrix.reshape(chain.shape[0], -1)
+            matrix = matrix.reshape(side, side)
         total = matrix if total is None else matrix @ total
-    assert total is not None
     return total
 
 
-def _maps(stage: Stage, cases: np.ndarray, coupled: bool) -> DoubleDouble:
+def _crossed_round(system: System, gaps: np.ndarray, lift: Any) -> Any:
+    """For each gap, the round's map of E[z′ zᵀ; a], where the copy z′ comes so many samples after z."""
+    (stage,), n, m = system.stages, len(system.first_law), system.size
+    sample = _powers(system, 1, lift)[..., None, None] * _maps(system, stage, lift)
+    sample = sample.transpose(0, 2, 3, 1).reshape(-1, n)
+    own, other = (sample @ _powers(system, skips, lift) for skips in (gaps - 1, stage.skip - gaps))
+    both = (own @ other.reshape(len(gaps), n, -1)).reshape(len(gaps), n, m, m, m, m, n)
+    return both.transpose(0, 6, 4, 2, 1, 5, 3).reshape(len(gaps), n * m * m, -1)
+
+
+def _maps(system: System, stage: Stage, lift: Any) -> Any:
     """The map of z, indexed [from state, to state, row, column]."""
-    maps = DoubleDouble.of(stage.keep[cases])
-    for run in range(stage.gain.shape[2]):
-        residual = DoubleDouble.of(-stage.probe[cases][:, :, None, run])
-        if coupled:
-            residual += DoubleDouble.of(stage.onward[None, :, None, run])
-        maps += DoubleDouble.of(stage.gain[cases][..., run, None]) * residual
+    maps = lift(stage.keep[system.cases])
+    for run in range(system.runs):
+        residual = lift(-stage.probe[system.cases][:, :, None, run])
+        if system.is_coupled:
+            residual = residual + lift(stage.onward[None, :, None, run])
+        maps = maps + lift(stage.gain[system.cases][..., run, None]) * residual
     return maps
 
 
-def _squared(maps: DoubleDouble, noise: np.ndarray, layout: StoredEntries) -> DoubleDouble:
+def _squared(maps: Any, noise: np.ndarray, layout: StoredEntries, lift: Any) -> Any:
     """The map M ↦ F M Fᵀ of one triangle. The noise adds its square times the last entry, a probability."""
     i, j, k, m = layout.rows[:, None], layout.columns[:, None], layout.rows, layout.columns
-    added = DoubleDouble.of(noise[..., i]) * DoubleDouble.of(noise[..., j] * layout.unpack[-1, -1])
-    return (
-        maps[..., i, k] * maps[..., j, m]
-        + maps[..., i, m] * DoubleDouble.of(k != m) * maps[..., j, k]
-        + added
-    )
+    added = lift(noise[..., i]) * lift(noise[..., j] * (k == k[-1]))
+    return maps[..., i, k] * maps[..., j, m] + maps[..., i, m] * lift(k != m) * maps[..., j, k] + added
 
 
-def _power(matrix: DoubleDouble, exponent: int) -> DoubleDouble:
+def _powers(system: System, steps: Any, lift: Any) -> Any:
+    return _stochastic(transition_power(dense(system.problem.behaviour), steps), lift)
+
+
+def _stochastic(rows: np.ndarray, lift: Any) -> Any:
+    """Make the rows sum to 1 in the extra precision too. The largest entry of each takes the difference."""
+    if not isinstance(lifted := lift(rows), DoubleDouble):
+        return lifted
+    totals = lifted @ lift(np.ones((rows.shape[-1], 1)))
+    largest = np.arange(rows.shape[-1]) == rows.argmax(axis=-1, keepdims=True)
+    return lifted + lift(largest * (1 - totals.high)) + lift(largest * -totals.low)
+
+
+def _power(matrix: Any, exponent: int) -> Any:
     if exponent == 1:
         return matrix
     half = _power(matrix, exponent // 2)
     return half @ half @ matrix if exponent % 2 else half @ half
+
+
+def _is_short(system: System, windows: list[range]) -> bool:
+    return system.uses * max(window.stop for window in windows) <= _SHORT_RUN
+
+
+def _bits(windows: list[range]) -> int:
+    return max(max(window.start, len(window)) for window in windows).bit_length()
+
+
+def _slices(squarings_left: int) -> int:
+    return min(MOST_SLICES, max(0, -((_PLAIN_SQUARINGS - squarings_left) // _SQUARINGS_PER_SLICE)))

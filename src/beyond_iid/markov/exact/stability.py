@@ -15,8 +15,8 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
 
 from beyond_iid._support.arguments import memory_limit, require_memory
-from beyond_iid.markov.exact.krylov import RoundMaps
 from beyond_iid.markov.exact.request import supported
+from beyond_iid.markov.exact.round_maps import RoundMaps
 from beyond_iid.markov.exact.routes import visits_of_one_iterate
 from beyond_iid.markov.exact.system import System
 from beyond_iid.markov.extensions import Method

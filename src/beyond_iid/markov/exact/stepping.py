@@ -11,32 +11,42 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from beyond_iid.markov.exact.limits import RouteResult
+from beyond_iid.markov.exact.limits import MARGIN, RouteResult
 from beyond_iid.markov.exact.system import System
 from beyond_iid.markov.finite.transitions import transition_power
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import kernel
 
 _BLOCK_FLOATS = 2**18  # of the maps that are laid out at a time
 _BLOCK_OPERATIONS = 3e10  # between returns to Python: about a second
-_SLOWNESS = 12  # of these loops, beside the matrix products by which operations are counted
 
 
-def cost(system: System, windows: list[range]) -> tuple[float, float]:
-    """The bytes and the operations that `outcome` takes."""
+def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[float, float]:
+    """The bytes and the operations that `outcome` takes for one gap."""
+    system = system.pair(1) if crossed else system
     problem, m = system.problem, system.size
     states, cases, edges = len(problem.features), len(system.origins), system.edges
     rounds = max(window.stop for window in windows)
-    rows = m * rounds + len(system.output) * sum(map(len, windows))
+    entries = m * (m + len(system.output) * sum(map(len, windows)) / rounds)
     skips = sum(v.skip * edges if system.is_sparse else states**2 for v in system.visits if v.skip)
-    sample = cases * (2 * m + 20) + edges * (1 + 4 * system.runs * system.is_coupled)
+    # As measured, in operations of a matrix product: a case, a move of the chain, and a move's coupling.
+    case, move, coupling = 2000 + 45 * m * entries, 70 + 6 * entries, (500 + 65 * entries) * system.runs
+    sample = cases * case + edges * (move + coupling * system.is_coupled)
     floats = cases * m * (4 * m + 3 * len(windows) * problem.dimension + 3 * m * system.uses)
-    return 8.0 * floats, _SLOWNESS * 2.0 * rows * m * (system.uses * sample + skips)
+    return 8.0 * floats, float(rounds * (system.uses * sample + skips * move))
 
 
-def outcome(system: System, windows: list[range]) -> RouteResult:
-    m, outputs = system.size, len(system.output)
+def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
+    own = _stepped(system, windows)
+    if not gaps[0]:
+        return RouteResult(own.risks[None], own.errors[None], own.means)
+    risks, errors = np.stack([_stepped(system.pair(gap), windows)[:2] for gap in gaps.tolist()], axis=1)
+    return RouteResult(2 * risks - own.risks, (2 * errors + own.errors) / MARGIN, own.means)
+
+
+def _stepped(system: System, windows: list[range]) -> RouteResult:
+    states, m, outputs = len(system.first_law), system.size, len(system.output)
     second = system.first_law[:, None, None] * np.outer(system.start, system.start)
-    crossed = np.zeros((len(second), len(windows), outputs, m))
+    crossed = np.zeros((states, len(windows), outputs, m))
     risks, sums = np.zeros(len(windows)), np.zeros((len(windows), m))
     last, uses = max(window.stop for window in windows), _Uses(system)
     at_once = min(
@@ -47,20 +57,23 @@ def outcome(system: System, windows: list[range]) -> RouteResult:
     with tqdm(desc="exact risk", total=last, unit="round", unit_scale=True, delay=5, leave=False) as progress:
         for begin, end in pairwise(ends):
             chosen = [index for index, window in enumerate(windows) if begin in window]
-            opened = crossed[:, chosen].reshape(len(second), len(chosen) * outputs, m)
-            moments = np.ascontiguousarray(np.concatenate([second, opened], axis=1))
+            # The moments, and room for those in the next state and in each case.
+            work, now = np.zeros((3, len(system.origins), m + len(chosen) * outputs, m)), 0
+            work[0, :states] = np.concatenate([second, crossed[:, chosen].reshape(states, -1, m)], axis=1)
             for first in range(begin, end, max(1, int(at_once))):
                 rounds = range(first, min(first + max(1, int(at_once)), end))
                 squares, total = np.zeros(len(chosen)), np.zeros(m)
-                if np.isfinite(moments).all():
+                if np.isfinite(work[now]).all():
                     # The last window's last iterate needs no further round.
-                    _rounds(moments, uses.of(rounds, last - 1), len(rounds), system.output, squares, total)
+                    room, found = (work, work.reshape(3, len(work[0]), -1)), (system.output, squares, total)
+                    now = _rounds(room, now, states, uses.of(rounds, last - 1), len(rounds), found)
                 else:
                     squares[:] = total[:] = np.inf
                 risks[chosen] += squares
                 sums[chosen] += total
                 progress.update(len(rounds))
-            second, crossed[:, chosen] = moments[:, :m], moments[:, m:].reshape(crossed[:, chosen].shape)
+            second, opened = work[now, :states, :m], work[now, :states, m:]
+            crossed[:, chosen] = opened.reshape(states, len(chosen), outputs, m)
     lengths = np.array([len(window) for window in windows], dtype=float)
     risks /= lengths**2
     return RouteResult(
@@ -99,8 +112,10 @@ class _Uses:
                     found = system.updates(copy, steps[:, some].ravel(), ends)
                     for whole, part in zip((keep, gain), found, strict=True):
                         whole[:, own[some]] = part.reshape(len(numbers), some.sum(), *part.shape[1:])
-        by_case = keep, gain, *system.probes, system.deviation, system.origins
-        return *by_case, system.is_coupled, self._edges, self._plan
+        for run in range(system.runs):
+            keep -= gain[..., run, None] * system.probes[0][self._copies, :, None, run]
+        noise, onward = gain.sum(axis=-1) * system.deviation[:, None], system.probes[1]
+        return keep, gain, noise, onward, system.origins, system.is_coupled, self._edges, self._plan
 
 
 def edge_arrays(transition: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -110,85 +125,59 @@ def edge_arrays(transition: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @kernel
-def _rounds(
-    moments: np.ndarray,
-    uses: Any,
-    averaged: int,
-    output: np.ndarray,
-    squares: np.ndarray,
-    total: np.ndarray,
-) -> None:
-    # `plan` has a row a use: its copy, then the row of `edges` at which a power of the chain that follows
-    # it begins, and how often that follows.
-    keep, gain, probe, onward, deviation, origins, coupled, edges, plan = uses
-    (states, rows, m), cases = moments.shape, len(origins)
-    maps, moved, spare = np.empty((cases, m, m)), np.empty((cases, rows, m)), np.empty_like(moments)
+def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: Any) -> int:
+    """Carry the moments in `work[now]` through the rounds, and return where they then are.
+
+    `plan` has a row a use: its copy, then the row of `edges` at which a power of the chain that follows it
+    begins, and how often that follows.
+    """
+    (work, flat), (maps, gain, noise, onward, origins, coupled, edges, plan) = room, uses
+    (output, squares, total), (firsts, targets, chances), (rows, m) = found, edges, work.shape[2:]
     for n in range(averaged):
-        if len(squares):
-            _average(moments, output, squares, total)
-        for use in range(len(plan) if n < len(keep) else 0):
-            copy, own = plan[use, 0], gain[n, use]
-            for a in range(cases):
-                for i in range(m):
-                    for j in range(m):
-                        entry = keep[n, use, a, i, j]
-                        for run in range(own.shape[2]):
-                            entry -= own[a, i, run] * probe[copy, a, run, j]
-                        maps[a, i, j] = entry
-            in_cases(moments, origins, maps, own, deviation, moved)
-            _mix(moved, edges, 0, spare)
-            if coupled:
-                add_coupling(moments, maps, own, onward[copy], edges, spare)
-            for _ in range(plan[use, 2]):
-                _mix(spare, edges, plan[use, 1], moved[:states])
-                _copy(moved[:states], spare)
-            _copy(spare, moments)
-
-
-@inline
-def _average(moments: np.ndarray, output: np.ndarray, squares: np.ndarray, total: np.ndarray) -> None:
-    """Add the present output o to each open window's S: E‖S‖² gains E‖o‖² + 2 E⟨S, o⟩."""
-    outputs, m = output.shape
-    for a in range(len(moments)):
-        for j in range(m):
-            total[j] += moments[a, m - 1, j]
-            for p in range(outputs):
-                crossed = 0.0
-                for i in range(m):
-                    crossed += output[p, i] * moments[a, i, j]
-                for window in range(len(squares)):
-                    row = m + window * outputs + p
-                    squares[window] += output[p, j] * (crossed + 2 * moments[a, row, j])
-                    moments[a, row, j] += crossed
-
-
-@kernel
-def in_cases(
-    moments: np.ndarray,
-    origins: np.ndarray,
-    maps: np.ndarray,
-    gain: np.ndarray,
-    deviation: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """For each case, the moments of its origin after the map K − GΦ and the noise."""
-    (_, rows, m), spare = moments.shape, np.empty(moments.shape[1:])
-    for c, a in enumerate(origins):
-        for row in range(rows):
+        # Add the present output o to each open window's S: E‖S‖² gains E‖o‖² + 2 E⟨S, o⟩.
+        for a in range(states if len(squares) else 0):
             for j in range(m):
-                entry = 0.0
-                for k in range(m):
-                    entry += moments[a, row, k] * maps[c, j, k]
-                spare[row, j] = out[c, row, j] = entry
-        variance = deviation[c] ** 2 * moments[a, m - 1, m - 1]
-        for i in range(m):
-            for j in range(i + 1):
-                first = second = entry = 0.0
-                for run in range(gain.shape[2]):
-                    first, second = first + gain[c, i, run], second + gain[c, j, run]
-                for k in range(m):
-                    entry += maps[c, i, k] * spare[k, j]
-                out[c, i, j] = out[c, j, i] = entry + variance * first * second
+                total[j] += work[now, a, m - 1, j]
+                for p in range(len(output)):
+                    crossed = 0.0
+                    for i in range(m):
+                        crossed += output[p, i] * work[now, a, i, j]
+                    for window in range(len(squares)):
+                        row = m + window * len(output) + p
+                        squares[window] += output[p, j] * (crossed + 2 * work[now, a, row, j])
+                        work[now, a, row, j] += crossed
+        for use in range(len(plan) if n < len(maps) else 0):
+            # For each case, the moments of its origin after the map K − GΦ and the noise.
+            for c in range(len(origins)):
+                for row in range(rows):
+                    for j in range(m):
+                        entry = 0.0
+                        for k in range(m):
+                            entry += work[now, origins[c], row, k] * maps[n, use, c, j, k]
+                        work[1 - now, 0, row, j] = work[2, c, row, j] = entry
+                mass = work[now, origins[c], m - 1, m - 1]
+                for i in range(m):
+                    for j in range(i + 1):
+                        entry = mass * noise[n, use, c, i] * noise[n, use, c, j]
+                        for k in range(m):
+                            entry += maps[n, use, c, i, k] * work[1 - now, 0, k, j]
+                        work[2, c, i, j] = work[2, c, j, i] = entry
+            # The chain moves from the cases to the states, and then past the samples that are skipped.
+            for move in range(1 + plan[use, 2]):
+                source, first, count = (now, plan[use, 1], states) if move else (2, 0, len(origins))
+                now = 1 - now
+                for b in range(states):
+                    for at in range(flat.shape[2]):
+                        flat[now, b, at] = 0
+                for a in range(count):
+                    for edge in range(firsts[first + a], firsts[first + a + 1]):
+                        target, chance = targets[edge], chances[edge]
+                        for at in range(flat.shape[2]):
+                            flat[now, target, at] += chance * flat[source, a, at]
+                if coupled and not move:
+                    own = onward[plan[use, 0]]
+                    add_coupling(work[1 - now], maps[n, use], gain[n, use], own, edges, work[now])
+    return now
 
 
 @kernel
@@ -223,23 +212,3 @@ def add_coupling(
                         out[b, i, j] += half[i] * gain[a, j, run] + half[j] * gain[a, i, run]
                     for row in range(m, rows):
                         out[b, row, j] += seen[row] * gain[a, j, run]
-
-
-@inline
-def _mix(moments: np.ndarray, edges: Any, first_row: int, out: np.ndarray) -> None:
-    """Move the chain by the matrix that begins at `first_row` of `edges`, which stacks several."""
-    firsts, targets, chances = edges
-    source, sink = moments.reshape(len(moments), -1), out.reshape(len(out), -1)
-    sink[:] = 0
-    for a in range(len(source)):
-        for edge in range(firsts[first_row + a], firsts[first_row + a + 1]):
-            b, chance = targets[edge], chances[edge]
-            for entry in range(source.shape[1]):
-                sink[b, entry] += chance * source[a, entry]
-
-
-@inline
-def _copy(source: np.ndarray, sink: np.ndarray) -> None:
-    flat, into = source.ravel(), sink.ravel()
-    for entry in range(len(flat)):
-        into[entry] = flat[entry]

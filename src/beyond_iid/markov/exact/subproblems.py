@@ -6,29 +6,17 @@ paper falls apart into problems with one feature and at most four states, whatev
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from beyond_iid.markov.finite.problem import FiniteProblem, principal_axes
+from beyond_iid.markov.finite.transitions import dense
 
 Kept = TypeVar("Kept")
 
 _MOST_REFINEMENTS = 8  # merging only saves time, so a chain that resists it is left as it is
-
-
-@dataclass(frozen=True)
-class Centred:
-    """A problem in terms of u = w − w*, on the principal axes of the span of its features."""
-
-    transition: np.ndarray
-    stationary: np.ndarray
-    features: np.ndarray
-    residual: np.ndarray
-    noise_variance: np.ndarray
-    offset: np.ndarray  # u at the start
 
 
 def _kept(function: Callable[[FiniteProblem], Kept]) -> Callable[[FiniteProblem], Kept]:
@@ -39,7 +27,14 @@ def _kept(function: Callable[[FiniteProblem], Kept]) -> Callable[[FiniteProblem]
     )
 
 
-_axes = _kept(principal_axes)
+axes_of = _kept(principal_axes)
+
+
+@_kept
+def modes(problem: FiniteProblem) -> np.ndarray:
+    """The eigenvalues of the chain, but for its 1."""
+    values = np.linalg.eigvals(dense(problem.behaviour)).astype(complex)
+    return np.delete(values, np.argmin(np.abs(1 - values)))
 
 
 @_kept
@@ -53,27 +48,6 @@ def split(problem: FiniteProblem) -> list[tuple[FiniteProblem, np.ndarray]]:
         transition, shown = _merge_states(problem.transition, shown)
         parts.append((FiniteProblem(transition, shown[:, :-2], shown[:, -2], shown[:, -1]), group))
     return parts
-
-
-def centre(problem: FiniteProblem, start: np.ndarray) -> Centred:
-    """The problem as a `Centred`. Directions that no feature has are dropped, since they carry no risk."""
-    axes = _axes(problem)
-    return Centred(
-        transition=problem.transition,
-        stationary=problem.stationary,
-        features=problem.features @ axes,
-        residual=problem.response - problem.features @ problem.optimum,
-        noise_variance=problem.noise_variance,
-        offset=(start - problem.optimum) @ axes,
-    )
-
-
-def balancing_unit(problem: FiniteProblem | Centred, residual: np.ndarray, offset: np.ndarray) -> float:
-    """A power of two near the size of w − w* that residuals and noise sustain. It balances the recursions."""
-    power = problem.stationary @ (residual**2 + problem.noise_variance)
-    spread = (problem.stationary @ problem.features**2).sum()
-    sustained = np.sqrt(power / spread) if spread else 0.0
-    return float(np.ldexp(1.0, np.frexp(max(sustained, 1e-30 * np.abs(offset).max()))[1]))
 
 
 def _feature_groups(features: np.ndarray) -> list[np.ndarray]:

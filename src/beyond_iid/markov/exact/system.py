@@ -13,17 +13,15 @@ low rank saves work. Otherwise the case is the move (a, b), Φ holds the whole r
 """
 
 from copy import copy as shallow_copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.exact.linear import affine_parts
-from beyond_iid.markov.exact.subproblems import balancing_unit
-from beyond_iid.markov.finite.problem import FiniteProblem, principal_axes
-from beyond_iid.markov.finite.sampler import rows_of_moves
+from beyond_iid.markov.exact.subproblems import axes_of, modes
+from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.finite.transitions import law_after
 
 
@@ -51,6 +49,28 @@ class Stage(NamedTuple):
         return self.keep - self.gain @ self.probe
 
 
+class StoredEntries(NamedTuple):
+    """The entries of a matrix of moments that are stored, and the place of each entry among those."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    places: np.ndarray
+
+    def times(self, left: np.ndarray, transposed: bool = False) -> np.ndarray:
+        """The map from the stored entries, on the last axis, to `left` times the matrix or its transpose."""
+        picks = np.eye(len(self.rows))[self.places.T if transposed else self.places]
+        return np.einsum("pi,ije->pje", left, picks)
+
+
+@cache
+def stored_entries(size: int, crossed: bool) -> StoredEntries:
+    """One triangle of a copy's own moments, or all of those that are `crossed` between two copies."""
+    rows, columns = np.indices((size, size)).reshape(2, -1) if crossed else np.triu_indices(size)
+    places = np.empty((size, size), dtype=np.intp)
+    places[columns, rows] = places[rows, columns] = np.arange(len(rows))
+    return StoredEntries(rows, columns, places)
+
+
 class System:
     """One round of some copies of an algorithm: `copies`, or those that `visits` names. ŵ is their mean.
 
@@ -67,7 +87,7 @@ class System:
         copies: int = 0,
         centre: np.ndarray | None = None,
     ) -> None:
-        self.problem, self.definition = problem, definition
+        self.problem, self.definition, self._first_iterate = problem, definition, start
         *self.visits, last = visits
         if definition.batched and last.length > 1:  # the last sample of a batch also ends it
             self.visits.append(last._replace(length=last.length - 1, skip=0))
@@ -77,7 +97,8 @@ class System:
         self.centre = problem.optimum if centre is None else centre
         self.by_move = definition.takes_move or problem.varies_by_move
         self.is_coupled = not (self.by_move or problem.is_regression)
-        self.is_sparse, self.edges = sparse.issparse(problem.behaviour), int((problem.behaviour != 0).sum())
+        self.is_sparse = not isinstance(problem.behaviour, np.ndarray)
+        self.edges = int((problem.behaviour != 0).sum())
         self.origins = problem.moves.origins if self.by_move else np.arange(len(problem.features))
         self._axes, offset = self._moving_axes(start), start - self.centre
         self._offset, self._rank = offset @ self._axes, self._axes.shape[1]
@@ -91,8 +112,34 @@ class System:
         """The chance of each case, given its origin, in the column of each state that it can lead to."""
         if not self.by_move:
             return self.problem.behaviour
+        from scipy import sparse
+
         moves = self.problem.moves
         return sparse.csr_array((moves.chances, moves.targets, np.arange(self.edges + 1)))
+
+    @cached_property
+    def cases(self) -> np.ndarray:
+        """The case, by the state that is left and, if it matters, the one that is entered."""
+        if not self.by_move:
+            return self.origins[:, None]
+        cases = np.zeros(self.problem.behaviour.shape, np.intp)
+        cases[self.origins, self.problem.moves.targets] = np.arange(self.edges)
+        return cases
+
+    @cached_property
+    def _curvatures(self) -> np.ndarray:
+        return np.linalg.eigvalsh(self._axes.T @ self.problem.covariance @ self._axes).clip(min=1e-300)
+
+    @property
+    def condition(self) -> float:
+        """The condition number of E[xxᵀ], on the axes of z."""
+        return float(self._curvatures[-1] / self._curvatures[0])
+
+    @cached_property
+    def memory(self) -> float:
+        """About how many rounds the chain takes to mix, or a constant step to forget the start."""
+        rates = np.abs(1 - modes(self.problem) ** self.definition.round_length)
+        return float(1 / max(rates.min(initial=self.definition.step * self._curvatures[0]), 1e-300))
 
     @cached_property
     def first_law(self) -> np.ndarray:
@@ -121,15 +168,26 @@ class System:
         other.estimate = other.output = rows
         return other
 
+    def pair(self, gap: int) -> "System":
+        """Two copies like this one, whose samples are `gap` apart. Its output is the mean of theirs."""
+        visits = [Visit(0, 1, gap - 1), Visit(1, 1, self.visits[0].skip - gap)]
+        pair = System(self.problem, self.definition, visits, self._first_iterate, centre=self.centre)
+        return pair.measuring(np.hstack([np.tile(self.output[:, :-1] / 2, 2), self.output[:, -1:]]))
+
     @cached_property
     def unit(self) -> float:
-        """The length in which z measures errors."""
+        """The length in which z measures errors: a power of two near what residuals and noise sustain."""
         problem, residual = self.problem, self._residuals[1]
         if self.by_move:
-            residual = np.sqrt(np.bincount(self.origins, problem.moves.chances * residual**2))
+            squares = np.bincount(self.origins, problem.moves.chances * residual**2)
         else:
-            residual = residual + problem.discount * (problem.behaviour @ (problem.features @ self.centre))
-        return balancing_unit(problem, residual, self._offset)
+            onward = problem.discount * (problem.features @ self.centre)
+            expected = problem.behaviour @ onward
+            squares = (residual + expected) ** 2 + np.abs(problem.behaviour @ onward**2 - expected**2)
+        power = problem.stationary @ (squares + problem.noise_variance)
+        spread = (problem.stationary @ problem.features**2).sum()
+        sustained = np.sqrt(power / spread) if spread else 0.0
+        return float(np.ldexp(1.0, np.frexp(max(sustained, 1e-30 * np.abs(self._offset).max()))[1]))
 
     @cached_property
     def start(self) -> np.ndarray:
@@ -142,8 +200,8 @@ class System:
     def estimate(self) -> np.ndarray:
         """The matrix that takes z to ŵ − w*."""
         weights = np.tile([run.weight for run in self.definition.runs], self.copies) / self.copies
-        rows = np.kron(weights, self._axes @ np.eye(self._rank, self._block))
-        return self.unit * np.pad(rows, [(0, 0), (0, 1)])
+        rows = self._axes @ np.eye(self._rank, self._block)
+        return self.unit * np.hstack([*(weight * rows for weight in weights), np.zeros((len(rows), 1))])
 
     @cached_property
     def output(self) -> np.ndarray:
@@ -224,6 +282,8 @@ class System:
         directions = problem.moves.ratios[:, None] * x[self.origins] if self.by_move else x
         if not self.definition.takes_move:
             return directions
+        from beyond_iid.markov.finite.sampler import rows_of_moves  # it loads numba
+
         return np.hstack([directions, rows_of_moves(x, problem.moves, problem.trace)])
 
     def _changes(
@@ -245,7 +305,7 @@ class System:
         A direction in which nothing moves has the eigenvalue 1, whose rounding error grows with the rounds.
         An update that is not linear is refused here, before any work.
         """
-        axes, definition = principal_axes(self.problem), self.definition
+        axes, definition = axes_of(self.problem), self.definition
         is_narrower = 0 < axes.shape[1] < len(axes)
         if not definition.is_plain:
             steps = self._multiples * definition.steps_at(np.ones(1, np.int64))
