@@ -69,11 +69,8 @@ def growth(settings: Settings, batch: Batch) -> Rows:
     """The largest ‖w_t‖² on any path, and the largest squared gap between any two paths."""
 
     def rows(rng: np.random.Generator) -> Rows:
-        problem, step, start = (
-            random_chain(rng, 3, 2),
-            rng.uniform(0.05, 1),
-            rng.normal(size=2) * rng.random(),
-        )
+        problem, step = random_chain(rng, 3, 2), rng.uniform(0.05, 1)
+        start = rng.normal(size=2) * rng.random()
         iterates = enumeration.sgd_on_paths(problem, enumeration.all_paths(3, PATH_LENGTH), step, start)[1:]
         return {
             "t": np.arange(2, PATH_LENGTH + 2),

@@ -94,10 +94,8 @@ class Chooser:
 
     def _exact_sweep(self) -> SpacingSweep:
         samples = self._settings.samples
-        best, least = (
-            best_spacing(self.problem, self._step, samples, self.start)[0],
-            -(-samples // self._short),
-        )
+        best = best_spacing(self.problem, self._step, samples, self.start)[0]
+        least = -(-samples // self._short)
         simulated = log_counts(least, samples // 10, SIMULATED_SPACINGS) if 10 * least < samples else [least]
         if not self.problem.is_regression and samples > self._short:
             simulated = []

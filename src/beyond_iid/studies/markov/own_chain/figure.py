@@ -58,10 +58,8 @@ def _by_samples(axes: Axes, summary: Parts, chain: pd.Series, samples: int) -> N
 
 def _by_spacing(axes: Axes, summary: Parts, chain: pd.Series) -> None:
     sweep, simulated = summary["sweep"], summary["simulated_sweep"]
-    samples, how = (
-        sweep.samples.iloc[0],
-        {} if sweep.exact.all() else {"linestyle": ":", "label": "trial runs"},
-    )
+    samples = sweep.samples.iloc[0]
+    how = {} if sweep.exact.all() else {"linestyle": ":", "label": "trial runs"}
     marks.curve(axes, sweep.spacing, sweep.risk, DataDrop, **how)
     marks.points(axes, simulated.spacing, simulated, DataDrop)
     best = rows_at(summary, "exact", method=DataDrop.label)[0].round_length.iloc[0]

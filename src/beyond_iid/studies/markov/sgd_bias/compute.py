@@ -86,10 +86,8 @@ def approach(settings: Settings, batch: Batch, step: float, leaving: float) -> R
 
 
 def exact(settings: Settings, batch: Batch, leaving: float) -> Rows:
-    problem, samples = (
-        two_point_chain(leaving),
-        log_counts(10, settings.most_samples, 30, settings.simulated_samples),
-    )
+    problem = two_point_chain(leaving)
+    samples = log_counts(10, settings.most_samples, 30, settings.simulated_samples)
     return {"samples": samples, "risk": [exact_risk(problem, SGD(settings.risk_step), n) for n in samples]}
 
 
