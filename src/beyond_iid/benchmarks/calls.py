@@ -1,7 +1,6 @@
 """The public calls other than simulations, each on a small and a large input."""
 
 from collections.abc import Iterator
-from copy import copy
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,12 +10,9 @@ import numba
 import numpy as np
 import pandas as pd
 from scipy.linalg import lapack, solve_triangular
-from scipy.sparse import csr_matrix
-from sklearn.base import clone
-from sklearn.linear_model import LinearRegression, SGDClassifier, SGDRegressor
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
+from sklearn.linear_model import LinearRegression, SGDRegressor
 
+from beyond_iid.benchmarks import sketches
 from beyond_iid.benchmarks.case import Case, Sides, same_mean, same_values
 from beyond_iid.benchmarks.simulations import problem_of
 from beyond_iid.compare.comparison import compare
@@ -32,11 +28,9 @@ from beyond_iid.markov import (
     simulate_risk,
     tune,
 )
-from beyond_iid.sketch import SketchClassifier
 
 _SAMPLES, _PILOT = 10_000, 200
 _CHUNK = 100  # rows in a call of partial_fit
-_WORDS = 20_000
 _STEPPERS = {
     "SGD": (SGD(0.01), "constant"),
     "Decaying step": (SGD(lambda t: 0.01 / t**0.25), "invscaling"),
@@ -60,8 +54,7 @@ def cases() -> Iterator[Case]:
         size, table = f"{rows:,} rows, d = {columns}", partial(_table, rows, columns)
         yield Case("`read_table`", "CSV", size, "`pandas.read_csv`", partial(_read, table))
         yield Case("`compare`", "table", size, "plain numba", partial(_compare, table))
-    for kind, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
-        yield from _sketch_cases(kind, rows, columns)
+    yield from sketches.cases()
 
 
 def _stream_cases(size: str, table: Any) -> Iterator[Case]:
@@ -77,41 +70,10 @@ def _stream_cases(size: str, table: Any) -> Iterator[Case]:
     yield Case("`StreamRegressor.predict`", "table", size, "`LinearRegression`", partial(_predicted, table))
 
 
-def _sketch_cases(problem: str, rows: int, columns: int) -> Iterator[Case]:
-    """The peers are other models, so results are not compared. Of them only the neighbours' is local too."""
-    size, data = f"{rows:,} rows, d = {columns:,}", partial(_labelled, rows, columns)
-    network = MLPClassifier(early_stopping=True, random_state=0)  # it stops when its held-out score does
-    quick = SGDClassifier(random_state=0) if columns == _WORDS else network
-    for call, peer in [
-        ("fit", quick),
-        ("partial_fit", quick if columns == _WORDS else MLPClassifier(random_state=0)),
-        ("predict", quick),
-        ("predict", KNeighborsClassifier()),
-    ]:
-        sides = partial(_sketch, data, call, peer)
-        yield Case(f"`SketchClassifier.{call}`", problem, size, f"`{type(peer).__name__}`", sides)
-    sides = partial(_sketch, data, "predict", KNeighborsClassifier(), 1)
-    yield Case("`SketchClassifier.predict`, one row", problem, size, "`KNeighborsClassifier`", sides)
-    for call in "merge", "forget":
-        sides = partial(_changed, data, call)
-        yield Case(f"`SketchClassifier.{call}`, a tenth", problem, size, "our learning it all again", sides)
-
-
 def _table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     features = rng.normal(size=(rows, columns)) / columns**0.5
     return features, features.sum(axis=1) + rng.normal(size=rows)
-
-
-def _labelled(rows: int, columns: int) -> tuple[Any, np.ndarray, Any]:
-    """Examples, their four classes, and as many queries. A text has 60 words by Zipf's law."""
-    if columns < _WORDS:
-        X, response = _table(2 * rows, columns)
-        return X[:rows], np.digitize(response[:rows], [-1, 0, 1]), X[rows:]
-    labels = (rng := np.random.default_rng(0)).integers(4, size=2 * rows)
-    words = ((columns ** rng.random((2 * rows, 60))).astype(int) + labels[:, None]) % columns
-    X = csr_matrix((np.ones(words.size), (np.arange(words.size) // 60, words.ravel())), (2 * rows, columns))
-    return X[:rows], labels[:rows], X[rows:]
 
 
 def _exact(make: Any, method: Any) -> Sides:
@@ -135,11 +97,11 @@ def _tune(make: Any) -> Sides:
     return Sides(partial(tune, problem, SGD, _SAMPLES), by_grid, no_worse)
 
 
-def _fed(model: Any, call: str, features: Any, response: np.ndarray, **first_call: Any) -> Any:
+def _fed(model: Any, call: str, features: Any, response: np.ndarray) -> Any:
     length = len(response) if call == "fit" else _CHUNK
     for first in range(0, len(response), length):
         rows = slice(first, first + length)
-        getattr(model, call)(features[rows], response[rows], **({} if first else first_call))
+        getattr(model, call)(features[rows], response[rows])
     return model
 
 
@@ -230,32 +192,3 @@ def _passes(features: np.ndarray, response: np.ndarray, count: int) -> np.ndarra
                 w[j] += 0.01 * residual * features[t, j]
                 total[j] += w[j]
     return totals
-
-
-def _sketch(data: Any, call: str, peer: Any, most: int | None = None) -> Sides:
-    (X, y, queries), models = data(), (SketchClassifier(), peer)
-    if call == "predict":
-        ours, theirs = (partial(clone(model).fit(X, y).predict, queries[:most]) for model in models)
-        return Sides(ours, theirs)
-    classes = {"classes": np.arange(4)} if call == "partial_fit" else {}
-    return Sides(
-        lambda: _fed(copy(models[0]), call, X, y, **classes), lambda: _fed(copy(peer), call, X, y, **classes)
-    )
-
-
-def _changed(data: Any, call: str) -> Sides:
-    """A tenth of the examples are merged into a model of the rest, or forgotten by a model of all."""
-    X, y, queries = data()
-    whole, tenth = SketchClassifier().fit(X, y), len(y) // 10
-    few, rest = (X[:tenth], y[:tenth]), (X[tenth:], y[tenth:])
-    small, large = (whole.empty_copy().update(*part) for part in (few, rest))
-    ours, left = (
-        ((lambda: copy(large).merge(small)), (X, y))
-        if call == "merge"
-        else ((lambda: copy(whole).forget(*few)), rest)
-    )
-    return Sides(
-        ours,
-        lambda: whole.empty_copy().update(*left),
-        lambda *models: same_values(*(model.predict_proba(queries) for model in models)),
-    )
