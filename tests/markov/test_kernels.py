@@ -20,6 +20,7 @@ from beyond_iid.markov import (
 from beyond_iid.markov.autoregressive.problem import LeanAR
 from beyond_iid.markov.autoregressive.replay import FEW_COORDINATES, WIDTH
 from beyond_iid.markov.engine.lanes import Purpose
+from beyond_iid.markov.engine.layout import FEW_FEATURES
 from beyond_iid.markov.finite.paths import sample_paths
 from beyond_iid.markov.finite.walks import walk_of
 from beyond_iid.native.alias import draw
@@ -58,10 +59,10 @@ class ReplayDraws:
         return (self.rng.random(size) * high).astype(int)
 
 
-def normals(count, numbers):
+def normals(count, numbers, purposes=(Purpose.NORMAL, Purpose.SPARE)):
     """`count` variates from each of the streams with these numbers, a column a stream."""
     out, streams = Vectors(count, lanes=WIDTH), [Vectors(4, lanes=WIDTH, dtype="u8") for _ in range(2)]
-    for stream, purpose in zip(streams, (Purpose.NORMAL, Purpose.SPARE), strict=True):
+    for stream, purpose in zip(streams, purposes, strict=True):
         stream.array[:] = new_generators(SEED, purpose, np.resize(numbers, (1, WIDTH)).astype("u8")).array[0]
     fill_normal(out, *streams)
     return out.array[:, : len(numbers)]
@@ -77,9 +78,11 @@ def made_times(algorithm, samples):
 def ar_noise(algorithm, dimension, count):
     """The first state, the innovations and the responses' noise, unscaled, and the replay stream's number."""
     if not hasattr(algorithm, "buffer") or (dimension <= FEW_COORDINATES and not algorithm.gap):
-        drawn = normals(dimension + count * (dimension + 1), [REPLICATE]).ravel()
-        steps = drawn[dimension:].reshape(count, -1)
-        return drawn[:dimension], steps[:, :-1], steps[:, -1], REPLICATE
+        width = WIDTH if dimension > FEW_FEATURES else 1
+        drawn = normals((count + 1) * -(-dimension // width), width * REPLICATE + np.arange(width))
+        rows = drawn.reshape(count + 1, -1)[:, :dimension]
+        noise = normals(count, [REPLICATE], (Purpose.NOISE, Purpose.NOISE_SPARE)).ravel()
+        return rows[0], rows[1:], noise, REPLICATE
     size, rounds = algorithm.buffer, count // algorithm.buffer
     row, tail = (WIDTH * -(-n // WIDTH) for n in (dimension, size))
     numbers = WIDTH * REPLICATE + np.arange(WIDTH)
@@ -142,6 +145,7 @@ PROBLEMS = {
     "ar-300": GaussianAR(300, 0.5, 0.1),
     "dense": finite_problem(0.4, DENSE),
     "dense-sticky": finite_problem(0.03, DENSE, noise=0),
+    "wide": finite_problem(0.4, np.cos(np.arange(57).reshape(3, 19) ** 2) / 4),
     "axes": finite_problem(0.4, ON_AXES, noise=0),
     "axes-sticky": finite_problem(0.03, ON_AXES),
 }

@@ -13,10 +13,10 @@ from beyond_iid.compare.recording import Recording
 from beyond_iid.markov import (
     SGD,
     FiniteProblem,
-    GaussianAR,
     LeastSquares,
     RewardProcess,
     StreamRegressor,
+    VectorAR,
     exact_risk,
     simulate_risk,
     simulate_weights,
@@ -189,7 +189,8 @@ def test_a_response_of_any_scale_has_the_same_intervals_unless_its_weights_overf
 def test_least_squares_is_solved_only_when_asked(monkeypatch):
     solved, solve = [], Factor.weights
     monkeypatch.setattr(Factor, "weights", lambda factor: solved.append(factor.count) or solve(factor))
-    simulate_risk(GaussianAR(100, 0.5), LeastSquares(), [500, 2000], 1, seed=0)
+    dependent = VectorAR(np.zeros((100, 100)), np.ones((100, 100)))  # too delicate for the normal equations
+    simulate_risk(dependent, LeastSquares(), [500, 2000], 1, seed=0)
     model = fitted(np.eye(3), [1, 2, 3]).partial_fit(np.eye(3), [1, 2, 3])
     assert model.score(np.eye(3), [1, 2, 3]) == pytest.approx(1) and model.coef_.shape == (3,)
     assert solved == [500, 2000, 6]

@@ -202,6 +202,7 @@ def decaying(t):
     return 0.3 / t**0.5
 
 
+@pytest.mark.parametrize("dimension", [5, 19])
 @pytest.mark.parametrize(
     "algorithm",
     [
@@ -213,10 +214,13 @@ def decaying(t):
     ],
     ids=lambda algorithm: repr(algorithm).replace(repr(decaying), "decaying"),
 )
-def test_lanes_follow_any_definition_on_a_path_that_is_certain(algorithm):
+def test_lanes_follow_any_definition_on_a_path_that_is_certain(algorithm, dimension):
     """A cycle with no noise. The counts pass several blocks, and one replicate alone has the same bits."""
     cycle, rng = np.roll(np.eye(7), 1, axis=1), np.random.default_rng(0)
-    by_state, first = (rng.normal(size=(7, 5)) / 4, rng.normal(size=7)), np.eye(7)[2]
+    by_state, first = (
+        (rng.normal(size=(7, dimension)) / (2 * dimension**0.5), rng.normal(size=7)),
+        np.eye(7)[2],
+    )
     problems = [FiniteProblem(cycle, *by_state, initial=first)]
     if Definition(algorithm).is_plain:
         problems.append(RewardProcess(cycle, *by_state, 0.5, initial=first, trace=0.5))

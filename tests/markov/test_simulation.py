@@ -34,6 +34,7 @@ from beyond_iid.native.vectors import native_lanes
 
 AR, STICKY, QUICK = GaussianAR(5, 0.3, 1.0), axes_chain(3, 0.02), axes_chain(3, 0.5)
 DENSE = FiniteProblem(QUICK.transition, [[1, 0], [0.6, 0.8], [-0.3, 0.5]], [1, -0.5, 0.25], 0.5)
+WIDE = FiniteProblem(QUICK.transition, np.cos(np.arange(57).reshape(3, 19) ** 2) / 4, [1, -0.5, 0.25], 0.5)
 KERNELS = {
     "ar": (AR, lambda step: SGD(step)),
     "ar-reduced": (GaussianAR(12, 0.3, 1.0), lambda step: DataDrop(step, 2)),
@@ -43,6 +44,8 @@ KERNELS = {
     "axes": (axes_chain(7, 0.02), lambda step: Parallel(step, 4)),
     "moves": (RewardProcess(QUICK.transition, np.eye(3), [1, 0, 2], 0.5, 1, trace=0.5), SGD),
     "vector": (VectorAR(0.5 * np.eye(5), 0.1), lambda step: Replay(step, 4)),
+    "wide": (WIDE, lambda step: Replay(step, 6)),
+    "wide-moves": (RewardProcess(WIDE.transition, WIDE.features, [1, 0, 2], 0.5, 1, trace=0.5), SGD),
     "dense": (DENSE, lambda step: SGD(step)),
     "dense-rounds": (DENSE, lambda step: ReverseReplay(step, 5, gap=1)),
 }

@@ -12,7 +12,7 @@ import pytest
 from checkout import ROOT
 from forked import run_python
 
-from beyond_iid.native.jit import _remembering, inline, kernel, uncached
+from beyond_iid.native.jit import _type_of, inline, kernel, uncached
 from beyond_iid.native.vectors import Vectors
 
 CALLEE = "from beyond_iid.native.jit import inline\n@inline\ndef inner(): return {}\n"
@@ -103,29 +103,23 @@ def test_a_kernel_says_so_if_compiling_is_switched_off(monkeypatch):
         kernel(doubled)(np.ones(2))
 
 
-@inline
 def doubled(values):
     return 2 * values
 
 
 @inline
-def first_half(values):
-    return values[: len(values) // 2]
+def first_two(values):
+    return values[0] + values[1:][0]
 
 
-@inline
-def itself(values):
-    return values
-
-
-def test_a_helper_may_make_or_return_an_array_and_python_may_call_it():
+def test_a_helper_counts_no_references_and_python_may_call_it():
     def function(values):
-        return itself(first_half(doubled(values))), itself(values)
+        return first_two(2 * values) + first_two(values)
 
     values, compiled = np.arange(6.0), uncached(function)
     references = sys.getrefcount(values)
     for _ in range(3):
-        assert compiled(values)[0].tolist() == function(values)[0].tolist() == [0, 2, 4]
+        assert compiled(values) == function(values) == 3
     gc.collect()  # the compiler's garbage
     assert sys.getrefcount(values) == references
 
@@ -135,5 +129,4 @@ def test_a_remembered_type_is_the_one_that_numba_finds():
     arrays = [square, square.T, square[0], square[:, 0], square.astype("f4"), np.broadcast_to(square, (2, 2))]
     values = [*arrays, 1, 2**63, 1.0, True, np.float32(1), None, Vectors(1, lanes=4), Vectors(1, lanes=8)]
     values += [kind((value, 0)) for value in values for kind in (tuple, pair._make)]
-    type_of = _remembering(numba.typeof)
-    assert list(map(type_of, 2 * values)) == list(map(numba.typeof, 2 * values))
+    assert list(map(_type_of, 2 * values)) == list(map(numba.typeof, 2 * values))

@@ -193,19 +193,22 @@ class Algorithm(ABC):
 
 def scheduled_steps(schedule: Callable[[np.ndarray], Any], updates: NDArray[np.int64]) -> NDArray[np.float64]:
     """The steps of the updates with these numbers, refused unless all are positive and finite."""
-    times = updates.ravel().astype(float)  # whole numbers would overflow in t**4, and refuse t**-1
     try:
-        with np.errstate(all="ignore"):
-            steps = np.broadcast_to(schedule(times.copy()), times.shape).astype(float, casting="same_kind")
+        with np.errstate(all="ignore"):  # whole numbers would overflow in t**4, and refuse t**-1
+            steps = np.asarray(schedule(updates.ravel().astype(float))).astype(
+                float, casting="same_kind", copy=False
+            )
+            steps = steps if steps.shape == (updates.size,) else np.full(updates.size, steps)
     except Exception as error:
         raise ValueError(
             f"a step schedule must give a number for each t in an array; got {error!r}"
         ) from error
-    if len(bad := np.flatnonzero(~(np.isfinite(steps) & (steps > 0)))):
+    if steps.size and not 0 < steps.min() <= steps.max() < np.inf:
+        bad = np.argmin(np.isfinite(steps) & (steps > 0))
         raise ValueError(
-            f"a step schedule must be positive and finite; got {steps[bad[0]]} at t = {times[bad[0]]:.0f}"
+            f"a step schedule must be positive and finite; got {steps[bad]} at t = {updates.flat[bad]}"
         )
-    return steps.reshape(updates.shape)
+    return np.require(steps.reshape(updates.shape), requirements=["C", "W"])
 
 
 class Pattern(NamedTuple):

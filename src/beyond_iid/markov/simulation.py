@@ -10,8 +10,9 @@ The first row that applies is used. The first four need a constant step and the 
     GaussianAR                       both replays                 O(d)          autoregressive/replay
     finite and sticky                SGD, data drop               O(1)          finite/stays
     finite, features on axes         those, and Parallel SGD      O(1)          finite/axes
-    a built-in problem               a fixed order, or replay's   O(d)          engine/in_lanes
-    the same, with few features      least squares                O(d²)         engine/lane_factors
+    a finite regression              least squares                O(1)          finite/tallies
+    a built-in problem               a fixed order, or replay's   O(d)          engine/steps
+    the same                         least squares                O(d²)         engine/normal_equations
     any problem                      any definition               O(d)          engine/general
 
 A chain is sticky if it moves less than once in 17 steps. A move then costs O(d), so one on axes with a very
@@ -121,7 +122,7 @@ def simulate_weights(
 
 
 def _simulate(problem: Problem, *request: Any) -> Floats:
-    if isinstance(problem, type) or not isinstance(problem, Problem):
+    if isinstance(problem, type) or not all(hasattr(problem, n) for n in ("optimum", "excess_risk", "path")):
         raise ValueError(
             "problem must be a FiniteProblem or a GaussianAR, or have an optimum, an excess_risk and a path; "
             f"got {type(problem).__name__}"

@@ -4,6 +4,7 @@ A generator is a column of four words (a, b, c, counter). It is named by a seed,
 by nothing else: not its lane, its neighbours or how many words are drawn at a time.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,27 +14,34 @@ from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors
 
 _1, _3, _11, _24, _40 = (np.uint64(n) for n in (1, 3, 11, 24, 40))
+_PURPOSES = 8
 _WARM_UP = 12  # words that NumPy, too, discards after seeding
 
 
 def new_generators(seed: np.random.SeedSequence, purpose: int, numbers: NDArray[np.uint64]) -> Vectors:
     """A generator for each of `numbers`, of shape (groups, lanes). `[group]` selects a vector of them."""
+    assert purpose < _PURPOSES
     generators = Vectors(len(numbers), 4, lanes=numbers.shape[1], dtype=np.uint64)
-    key: Any = seed.generate_state(3 * (purpose + 1), np.uint64)[-3:]
+    key: Any = _keys(seed)[3 * purpose : 3 * purpose + 3]
     _seed(generators.array, key, np.array(numbers, order="C"))
     return generators
+
+
+@lru_cache(maxsize=1)
+def _keys(seed: np.random.SeedSequence) -> NDArray[Any]:
+    return seed.generate_state(3 * _PURPOSES, np.uint64)
 
 
 @kernel
 def _seed(generators: NDArray[np.uint64], key: NDArray[np.uint64], numbers: NDArray[np.uint64]) -> None:
     for group in range(len(numbers)):
         for lane in range(numbers.shape[1]):
-            for i in range(4):
-                generators[group, i, lane] = (
-                    _scramble(key[i] + _scramble(numbers[group, lane])) if i < 3 else _1
-                )
+            own = _scramble(numbers[group, lane])
+            state = _scramble(key[0] + own), _scramble(key[1] + own), _scramble(key[2] + own), _1
             for _ in range(_WARM_UP):
-                next_word(generators[group], lane)
+                state = sfc64(state)[1]
+            for i in range(4):
+                generators[group, i, lane] = state[i]
 
 
 @inline
@@ -50,6 +58,15 @@ def sfc64(state: Any) -> tuple[Any, Any]:
     a, b, c, counter = state
     word = a + b + counter
     return word, (b ^ (b >> _11), c + (c << _3), ((c << _24) | (c >> _40)) + word, counter + _1)
+
+
+@inline
+def fill_words(out: Any, generator: Any) -> None:
+    """Fill each lane of `out` with the next words of that lane's generator."""
+    state = generator[0], generator[1], generator[2], generator[3]
+    for i in range(len(out)):
+        out[i], state = sfc64(state)
+    generator[0], generator[1], generator[2], generator[3] = state
 
 
 @inline

@@ -1,11 +1,12 @@
 """The decorators of compiled code: `kernel` for what Python calls, and `inline` for what kernels call."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
+from numba import typeof
 from numba.extending import register_jitable
 
 from beyond_iid._support.fingerprint import source_file
@@ -14,8 +15,10 @@ from beyond_iid.native.cache import KernelCache, folder_of
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMPILING = threading.RLock()
+_TYPES: dict[Hashable, Any] = {}
 # No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
+HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False}  # those of `inline`, for an overload
 
 
 def kernel(function: Function) -> Function:
@@ -28,8 +31,11 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A helper that is compiled into each kernel that calls it. Python still calls the plain function."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    """A helper that is compiled into each kernel that calls it. Python still calls the plain function.
+
+    It counts no references, which LLVM would leave in inner loops. So it must not make or return an array.
+    """
+    return register_jitable(**HELPER)(function)
 
 
 def uncached(function: Function, **options: Any) -> Function:
@@ -37,7 +43,7 @@ def uncached(function: Function, **options: Any) -> Function:
     plain = getattr(function, "py_func", function)
     if (compiled := numba.njit(**_OPTIONS, **options)(plain)) is plain:
         return cast(Function, _refuse)
-    compiled.typeof_pyval = _remembering(compiled.typeof_pyval)
+    compiled.typeof_pyval = _type_of
     return cast(Function, compiled)
 
 
@@ -55,25 +61,27 @@ def _in_turn(compile_: Callable[[Any], Any], cache: KernelCache) -> Callable[[An
     return compile_once
 
 
-def _remembering(type_of: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """`type_of` with a cache. numba types a named tuple anew at each call, which can outlast the kernel."""
-    known: dict[Hashable, Any] = {}
+class Typed(tuple[Any, ...]):
+    """A tuple for several calls of a kernel, whose numba type is worked out once."""
 
-    def kind(value: Any) -> Hashable:
-        """All that decides the value's type."""
-        if (own := getattr(value, "_numba_type_", None)) is not None:
-            return own.name  # quicker to hash than the type
-        if isinstance(value, tuple):
-            return type(value), *map(kind, value)
-        if type(value) is np.ndarray:
-            return value.dtype, value.ndim, value.flags.num
-        if isinstance(value, bool | float) or (type(value) is int and abs(value) < 2**63):
-            return type(value)  # type: ignore[return-value]  # a class is hashable
-        return type_of(value)
+    def __init__(self, _: Iterable[Any]) -> None:
+        self._numba_type_ = _type_of(tuple(self))
 
-    def remembered(value: Any) -> Any:
-        if (key := kind(value)) not in known:
-            known[key] = type_of(value)
-        return known[key]
 
-    return remembered
+def _type_of(value: Any) -> Any:
+    """numba's `typeof` with a cache. It types a named tuple anew each time, which can outlast a kernel."""
+    if (known := _TYPES.get(key := _kind(value))) is None:
+        known = _TYPES[key] = getattr(value, "_numba_type_", None) or typeof(value)
+    return known
+
+
+def _kind(value: Any) -> Hashable:
+    """All that decides the value's type."""
+    kind = type(value)
+    if kind is np.ndarray:
+        return value.dtype, value.ndim, value.flags.num
+    if kind is float or kind is bool or value is None or (kind is int and abs(value) < 2**63):
+        return kind  # type: ignore[return-value]  # a class is hashable
+    if (own := getattr(value, "_numba_type_", None)) is not None:
+        return own._code  # quicker to hash than the type
+    return (kind, *map(_kind, value)) if isinstance(value, tuple) else typeof(value)

@@ -26,7 +26,6 @@ from numba.extending import (
 )
 
 _INT32, _INT64, _POINTER = ir.IntType(32), ir.IntType(64), ir.PointerType()
-CACHE_LINE = 64
 
 
 def target_features() -> str:
@@ -35,9 +34,9 @@ def target_features() -> str:
 
 
 @cache
-def vectors_type(dtype: np.dtype, lanes: int, axes: int) -> Any:
+def vectors_type(dtype: np.dtype, lanes: int, axes: int, fixed: int) -> Any:
     """How numba sees an object that has this as its `_numba_type_`, and (address, *shape) as `_layout`."""
-    return _VectorsType(_VectorType(numba.from_dtype(dtype), lanes), axes)
+    return _VectorsType(_VectorType(numba.from_dtype(dtype), lanes), axes, fixed)
 
 
 class _VectorType(types.Type):
@@ -52,9 +51,14 @@ class _VectorType(types.Type):
 
 
 class _VectorsType(types.Type):
-    def __init__(self, vector: _VectorType, axes: int) -> None:
-        self.vector, self.axes = vector, axes
-        super().__init__(f"Vectors({vector}, {axes})")
+    """`fixed` is the length of the last axis, if the compiler is to know it."""
+
+    def __init__(self, vector: _VectorType, axes: int, fixed: int = 0) -> None:
+        self.vector, self.axes, self.fixed = vector, axes, fixed
+        super().__init__(f"Vectors({vector}, {axes}, {fixed})")
+
+    def can_convert_to(self, _: Any, other: Any) -> Any:
+        return Conversion.safe if other == _VectorsType(self.vector, self.axes) else None
 
 
 class _AddressType(types.Type):
@@ -108,8 +112,14 @@ def _pack(context: Any, builder: Any, kind: _VectorsType, data: Any, shape: list
     return cgutils.make_anonymous_struct(builder, members, context.get_value_type(kind))
 
 
-def _unpack(builder: Any, vectors: Any) -> tuple[Any, list[Any]]:
-    return builder.extract_value(vectors, 0), cgutils.unpack_tuple(builder, builder.extract_value(vectors, 1))
+def _unpack(builder: Any, signature: Any, args: Any, number: int = 0) -> tuple[Any, list[Any]]:
+    """The address and the shape of the `Vectors` that is this argument."""
+    *shape, last = cgutils.unpack_tuple(builder, builder.extract_value(args[number], 1))
+    fixed = signature.args[number].fixed
+    return builder.extract_value(args[number], 0), [*shape, _INT64(fixed) if fixed else last]
+
+
+lower_cast(_VectorsType, _VectorsType)(lambda context, builder, kind, wanted, value: value)
 
 
 # Indexing
@@ -121,15 +131,16 @@ def _entry_type(kind: Any, index: Any) -> Any:
     if not isinstance(kind, _VectorsType):
         return None
     if isinstance(index, types.Integer):
-        return kind.vector if kind.axes == 1 else _VectorsType(kind.vector, kind.axes - 1)
+        return kind.vector if kind.axes == 1 else _VectorsType(kind.vector, kind.axes - 1, kind.fixed)
     if isinstance(index, types.BaseTuple) and len(index) == 2 and kind.axes == 1:
         return kind.vector.dtype
-    return kind if index == types.slice2_type else None
+    part = kind if kind.axes > 1 else _VectorsType(kind.vector, 1)
+    return part if index == types.slice2_type else None
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Where the entry `args[0][args[1]]` starts."""
-    (data, shape), (kind, index) = _unpack(builder, args[0]), signature.args[:2]
+    (data, shape), (kind, index) = _unpack(builder, signature, args), signature.args[:2]
     vector = context.get_value_type(kind.vector)
     if isinstance(index, types.BaseTuple):
         parts = zip(cgutils.unpack_tuple(builder, args[1]), signature.args[1], strict=True)
@@ -141,9 +152,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.gep(data, [offset], source_etype=vector)
 
 
-def _alignment(context: Any, kind: Any) -> int:
-    """LLVM would take a vector that is longer than a cache line to start on a multiple of its length."""
-    return int(min(context.get_abi_sizeof(context.get_value_type(kind)), CACHE_LINE))
+def _alignment(kind: Any) -> int:
+    """That of one number, since a view may begin at any."""
+    return int(getattr(kind, "dtype", kind).bitwidth // 8)
 
 
 type_callable(operator.getitem)(lambda _: lambda vectors, index: _entry_type(vectors, index))
@@ -153,13 +164,15 @@ type_callable(len)(lambda _: lambda vectors: types.int64 if isinstance(vectors, 
 
 @lower_builtin(operator.getitem, _VectorsType, types.Any)
 def _getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind, (data, shape) = signature.return_type, _unpack(builder, args[0])
+    kind, (_, shape) = signature.return_type, _unpack(builder, signature, args)
     if isinstance(signature.args[1], types.SliceType):
-        return _pack(context, builder, kind, data, [builder.extract_value(args[1], 1), *shape[1:]])
+        start, stop = (builder.extract_value(args[1], end) for end in (0, 1))
+        first = _address(context, builder, kind(kind, types.int64), (args[0], start))
+        return _pack(context, builder, kind, first, [builder.sub(stop, start), *shape[1:]])
     address = _address(context, builder, signature, args)
     if isinstance(kind, _VectorsType):
         return _pack(context, builder, kind, address, shape[1:])
-    return builder.load(address, typ=context.get_value_type(kind), align=_alignment(context, kind))
+    return builder.load(address, typ=context.get_value_type(kind), align=_alignment(kind))
 
 
 @lower_builtin(operator.getitem, _VectorType, types.Integer)
@@ -171,13 +184,13 @@ def _get_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 def _setitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     kind = _entry_type(*signature.args[:2])
     value = _convert(context, builder, args[2], signature.args[2], kind)
-    builder.store(value, _address(context, builder, signature, args), align=_alignment(context, kind))
+    builder.store(value, _address(context, builder, signature, args), align=_alignment(kind))
     return context.get_dummy_value()
 
 
 @lower_builtin(len, _VectorsType)
 def _len(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _unpack(builder, args[0])[1][0]
+    return _unpack(builder, signature, args)[1][0]
 
 
 # Arithmetic
@@ -258,6 +271,33 @@ def zero(_: Any, vectors: Any) -> Any:
 
 
 @_intrinsic
+def viewed(_: Any, vectors: Any, like: Any) -> Any:
+    """The same memory as vectors of the kind that `like` holds. The last axis changes its length to suit."""
+    kind = _VectorsType(like.vector, vectors.axes)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, shape = _unpack(builder, signature, args)
+        last = builder.udiv(builder.mul(shape[-1], _INT64(vectors.vector.lanes)), _INT64(like.vector.lanes))
+        return _pack(context, builder, kind, data, [*shape[:-1], last])
+
+    return (
+        (kind(vectors, like), lower) if vectors.vector.dtype.bitwidth == like.vector.dtype.bitwidth else None
+    )
+
+
+@_intrinsic
+def flat(_: Any, rows: Any) -> Any:
+    """The vectors of a `Vectors` with two axes, along one."""
+    kind = _VectorsType(rows.vector, 1)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, shape = _unpack(builder, signature, args)
+        return _pack(context, builder, kind, data, [builder.mul(*shape)])
+
+    return kind(rows), lower
+
+
+@_intrinsic
 def as_float(_: Any, words: Any) -> Any:
     """The float64 vector that has the bits of `words`."""
     floats = ir.VectorType(ir.DoubleType(), words.lanes)
@@ -294,7 +334,7 @@ def as_array(_: Any, vectors: Any, writeable: Any) -> Any:
     kind = types.Array(entry, vectors.axes, "C", readonly=not writeable.literal_value)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        (data, shape), array = _unpack(builder, args[0]), context.make_array(kind)(context, builder)
+        (data, shape), array = _unpack(builder, signature, args), context.make_array(kind)(context, builder)
         strides = [_INT64(context.get_abi_sizeof(context.get_data_type(entry)))]
         for size in shape[:0:-1]:
             strides.insert(0, builder.mul(strides[0], size))
@@ -316,23 +356,21 @@ def plain(_: Any, vector: Any) -> Any:
 
 
 @_intrinsic
-def transpose_into(_: Any, out: Any, table: Any, rows: Any, first: Any) -> Any:
-    """`out[first + j, lane] = table[rows[lane], first + j]` for as many j as there are lanes.
+def transpose_into(_: Any, out: Any, table: Any, rows: Any, column: Any) -> Any:
+    """`out[k, lane] = table[rows[lane]][column, k]` for as many k as there are lanes. `rows` is an array.
 
     It takes one load a lane and some shuffles, where `gather` would take a load a number.
     """
     count = out.vector.lanes
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, vector = (
-            context.make_array(table)(context, builder, args[1]),
-            context.get_value_type(out.vector),
-        )
-        width, parts = builder.extract_value(array.shape, 1), []
-        for row in _scalars(builder, args[2]):
-            offset = builder.add(builder.mul(row, width), args[3])
-            address = builder.gep(array.data, [offset], source_etype=vector.element)
-            parts.append(builder.load(builder.bitcast(address, _POINTER), typ=vector, align=8))
+        vector, (data, (_, width)) = context.get_value_type(out.vector), _unpack(builder, signature, args, 1)
+        first, parts = builder.gep(data, [args[3]], source_etype=vector), []
+        entry = context.get_function(operator.getitem, rows.dtype(rows, types.uint64))
+        for lane in range(count):
+            row = context.cast(builder, entry(builder, (args[2], _INT64(lane))), rows.dtype, types.int64)
+            address = builder.gep(first, [builder.mul(row, width)], source_etype=vector)
+            parts.append(builder.load(address, typ=vector, align=8))
         for bit in (1 << k for k in range(count.bit_length() - 1)):
             lower_half = [lane + (count - bit) * bool(lane & bit) for lane in range(count)]
             masks = [ir.VectorType(_INT32, count)([n + shift for n in lower_half]) for shift in (0, bit)]
@@ -340,12 +378,31 @@ def transpose_into(_: Any, out: Any, table: Any, rows: Any, first: Any) -> Any:
                 builder.shuffle_vector(parts[i & ~bit], parts[i | bit], masks[bool(i & bit)])
                 for i in range(count)
             ]
-        start = builder.gep(_unpack(builder, args[0])[0], [args[3]], source_etype=vector)
-        for j, part in enumerate(parts):
-            builder.store(part, builder.gep(start, [_INT64(j)], source_etype=vector), align=8)
+        start, _ = _unpack(builder, signature, args)
+        for k, part in enumerate(parts):
+            builder.store(part, builder.gep(start, [_INT64(k)], source_etype=vector), align=8)
         return context.get_dummy_value()
 
-    return (types.none(out, table, rows, types.int64), lower) if table.layout == "C" else None
+    return types.none(out, table, rows, types.int64), lower
+
+
+@_intrinsic
+def room_for(_: Any, row: Any) -> Any:
+    """Room on the stack for a row of fixed length, which can then live in registers; any other row itself."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if not row.fixed:
+            return args[0]
+        room = cgutils.alloca_once(builder, ir.ArrayType(context.get_value_type(row.vector), row.fixed))
+        return _pack(context, builder, row, builder.bitcast(room, _POINTER), [_INT64(row.fixed)])
+
+    return row(row), lower
+
+
+@_intrinsic
+def is_fixed(_: Any, row: Any) -> Any:
+    """Whether the compiler knows the length of a `Vectors`' last axis."""
+    return types.boolean(row), lambda context, *_: context.get_constant(types.boolean, bool(row.fixed))
 
 
 @_intrinsic

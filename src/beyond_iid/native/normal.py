@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from beyond_iid.native.alias import alias_table, draw
 from beyond_iid.native.generators import next_word, sfc64, uniform
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import as_float, gather, lowest_bit, nonzero_lanes, zero
+from beyond_iid.native.vectors import as_float, gather, lanes, lowest_bit, nonzero_lanes, zero
 
 _SLOTS = 2048
 _HALF_AREA = math.sqrt(math.pi / 2)  # under exp(-x²/2), for x > 0
@@ -53,13 +53,16 @@ def fill_normal(out: Any, generator: Any, spare: Any) -> None:
     """Fill each lane of `out` with the next standard normal variates of that lane's two generators."""
     state = generator[0], generator[1], generator[2], generator[3]
     for first in range(0, len(out), 64):
-        # A lane gets a bit for each slot with no layer; to come back for those keeps the loop unbranched.
+        # Each of several lanes gets a bit for each slot with no layer, so that the loop need not branch.
         count, unfinished = min(64, len(out) - first), zero(generator)
         for i in range(count):
             word, state = sfc64(state)
             slot, across = word & (_SLOTS - 1), as_float(word >> 12 | _BITS_OF_TWO) - 3.0  # on [-1, 1)
             out[first + i] = across * gather(_WIDTHS, 0, slot)
-            unfinished = unfinished >> 1 | (_LAYERS - 1 - slot) >> 63 << 63
+            if lanes(out) > 1:
+                unfinished = unfinished >> 1 | (_LAYERS - 1 - slot) >> 63 << 63
+            elif np.int64(slot[0]) >= _LAYERS:
+                out[first + i, 0] = _leftover(spare, 0)
         unfinished >>= 64 - count
         waiting = nonzero_lanes(unfinished)
         while waiting:

@@ -8,11 +8,12 @@ form does, so a lane's result depends neither on its neighbours nor on the proce
 
     v[i]          a vector if `v` has one axis, and otherwise the i-th `Vectors` inside it
     v[i, lane]    one number, if `v` has one axis
-    v[:n]         the first n entries
+    v[a:b]        some entries; b must be given
     v[i][lane]    one lane of a vector
     len(v), lanes(v), zero(v)
 """
 
+import ctypes
 import math
 from functools import cache
 from typing import NoReturn
@@ -21,7 +22,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from beyond_iid.native.lowering import (
-    CACHE_LINE,
     above,
     absolute,
     as_array,
@@ -29,7 +29,9 @@ from beyond_iid.native.lowering import (
     count_bits,
     count_equal,
     eight_at,
+    flat,
     gather,
+    is_fixed,
     lane_sum,
     lanes,
     lowest_bit,
@@ -38,10 +40,12 @@ from beyond_iid.native.lowering import (
     plain,
     prefetch,
     rarely_negative,
+    room_for,
     sqrt,
     target_features,
     transpose_into,
     vectors_type,
+    viewed,
     zero,
 )
 
@@ -54,7 +58,9 @@ __all__ = [
     "count_bits",
     "count_equal",
     "eight_at",
+    "flat",
     "gather",
+    "is_fixed",
     "lane_sum",
     "lanes",
     "lowest_bit",
@@ -64,10 +70,14 @@ __all__ = [
     "plain",
     "prefetch",
     "rarely_negative",
+    "room_for",
     "sqrt",
     "transpose_into",
+    "viewed",
     "zero",
 ]
+
+CACHE_LINE = 64
 
 
 @cache
@@ -77,26 +87,30 @@ def native_lanes() -> int:
 
 
 class Vectors:
-    """Zeros, aligned to a cache line. Python reads and writes `array`, whose last axis is the lanes."""
+    """Zeros, aligned to a cache line. Python reads and writes `array`, whose last axis is the lanes.
 
-    def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64) -> None:
+    If `fixed`, a kernel is compiled for each length of the last axis of `shape`, and unrolls loops over it.
+    """
+
+    def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64, fixed: bool = False) -> None:
         size = math.prod(shape) * lanes * np.dtype(dtype).itemsize
         memory = np.zeros(size + CACHE_LINE, np.uint8)
-        offset = -memory.ctypes.data % CACHE_LINE
-        self._adopt(memory[offset : offset + size].view(dtype).reshape(*shape, lanes))
+        offset = -(address := ctypes.addressof(ctypes.c_char.from_buffer(memory.data))) % CACHE_LINE
+        self._adopt(np.ndarray((*shape, lanes), dtype, memory, offset), address + offset, fixed)
 
     @classmethod
     def over(cls, array: np.ndarray) -> "Vectors":
         """A view of `array`, whose last axis is the lanes."""
-        if not array.flags.c_contiguous or array.ctypes.data % CACHE_LINE:
+        if not array.flags.c_contiguous or (address := array.ctypes.data) % CACHE_LINE:
             raise ValueError("vectors need a C-contiguous array that starts on a cache line")
         vectors = cls.__new__(cls)
-        vectors._adopt(array)
+        vectors._adopt(array, address, fixed=False)
         return vectors
 
-    def _adopt(self, array: np.ndarray) -> None:
-        self.array, self._layout = array, (array.ctypes.data, *array.shape[:-1])
-        self._numba_type_ = vectors_type(array.dtype, array.shape[-1], array.ndim - 1)
+    def _adopt(self, array: np.ndarray, address: int, fixed: bool) -> None:
+        *shape, lanes = array.shape
+        self.array, self._layout = array, (address, *shape)
+        self._numba_type_ = vectors_type(array.dtype, lanes, len(shape), fixed * shape[-1])
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Vectors hold an address, so they cannot be copied or pickled; keep the array")

@@ -1,26 +1,24 @@
-"""Sampling the autoregressive chain in full: a replicate in each lane, or one path.
+"""Sampling the autoregressive chain in full.
 
-A step draws d + 1 normal variates: the innovation, then the response's noise. Data drop watches a chain of
-the same kind with a larger ε, so the samples it drops are never made.
+A step draws a row of normal variates for the innovation, and one for the response's noise. Data drop watches
+a chain of the same kind with a larger ε, so the samples it drops are never made.
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.blocks import Normals, block_lengths, new_normals, next_row
-from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.engine.in_lanes import Source, flat, picked_rows, stride_of, take_rounds
 from beyond_iid.markov.engine.lanes import Purpose
-from beyond_iid.native.borrowing import borrowed
+from beyond_iid.markov.engine.layout import WIDE, Layout, Samples, copied, new_samples
+from beyond_iid.markov.engine.reading import take_rounds
+from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.native.generators import new_generators
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.vectors import Vectors, as_array
+from beyond_iid.native.vectors import Vectors, flat, room_for
 
 
 class ARChain(Protocol):
@@ -49,64 +47,57 @@ def move_of(problem: ARChain, steps: int) -> ARMove:
     return ARMove(math.sqrt((1 - epsilon) * (1 + epsilon)), epsilon / math.sqrt(problem.dimension))
 
 
-def ar_source(problem: ARChain, definition: Definition) -> Source:
-    """The chain, or the one that data drop watches."""
-    stride, dimension = stride_of(definition), problem.dimension
-    law = move_of(problem, stride), math.sqrt(problem.noise_variance)
+def standard_rows(
+    seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout
+) -> tuple[Vectors, Vectors, Vectors]:
+    """A row of standard normal variates for each unit, and the two generators that go on to make more.
 
-    def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], store: Vectors) -> Any:
-        normal, spare = (new_generators(seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE))
-        chains = Vectors(len(numbers), dimension, lanes=numbers.shape[1])
-        draw_stationary(chains, normal, spare, dimension)
-        return *law, chains, normal, spare, flat(store)
-
-    return Source(_rounds, begin, stored=dimension + 1, work=dimension, skipped=stride - 1)
-
-
-def sample_blocks(problem: ARChain, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
-    """The features and responses of one stationary path without end, in blocks."""
-    x = rng.standard_normal(problem.dimension) / math.sqrt(problem.dimension)
-    law = *move_of(problem, 1), np.array(problem.optimum), math.sqrt(problem.noise_variance)
-    normals = new_normals(rng, problem.dimension + 1)
-    for length in block_lengths(problem.dimension):
-        block = np.empty((length, problem.dimension)), np.empty(length)
-        _fill_block(x, law, normals, *block)
-        yield block
+    A wide row has a generator for each lane.
+    """
+    if layout.is_wide:
+        numbers = np.uint64(WIDE) * numbers + np.arange(WIDE, dtype=np.uint64)
+    normal, spare = (new_generators(seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE))
+    draw_standard(rows := layout.rows(len(numbers)), normal, spare)
+    return rows, normal, spare
 
 
 @kernel
-def _fill_block(x: Floats, law: Any, owned: Normals, features: Floats, response: Floats) -> None:
-    (keep, spread, optimum, sigma), normals = law, borrowed(owned)
-    for t in range(len(response)):
-        row, mean = next_row(normals), 0.0
-        for j in range(len(x)):
-            x[j] = features[t, j] = keep * x[j] + spread * normals.rows[row, j]
-            mean += x[j] * optimum[j]
-        response[t] = mean + sigma * normals.rows[row, len(x)]
+def draw_standard(rows: Any, normal: Any, spare: Any) -> None:
+    """Fill each row from its own generators."""
+    for group in range(len(rows)):
+        fill_normal(flat(rows[group : group + 1]), normal[group], spare[group])
+
+
+def ar_source(problem: ARChain, stride: int = 1) -> SampleSource:
+    """The chain, watched once in `stride` samples."""
+    move, sigma = move_of(problem, stride), math.sqrt(problem.noise_variance)
+
+    def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
+        (states, *generators), spreads = standard_rows(seed, numbers, layout), layout.rows()
+        layout.coordinates(spreads)[:] = 1
+        states.array *= spreads.array / math.sqrt(problem.dimension)
+        spreads.array *= move.spread
+        generators += (new_generators(seed, use, numbers) for use in (Purpose.NOISE, Purpose.NOISE_SPARE))
+        return (move.keep, spreads, sigma, states, *generators), new_samples(layout, size)
+
+    return SampleSource(begin, _make, _rounds, problem.dimension, skipped=stride - 1, draws_wide_alone=True)
 
 
 @kernel
-def draw_stationary(chains: Any, normal: Any, spare: Any, dimension: int) -> None:
-    """Start every chain from N(0, I/d)."""
-    for group in range(len(chains)):
-        x = chains[group]
-        fill_normal(x, normal[group], spare[group])
-        for j in range(len(x)):
-            x[j] *= 1 / math.sqrt(dimension)
+def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
+    take_rounds(_make, update, parameters, batch, count, schedule)
 
 
 @kernel
-def _rounds(update: Any, parameters: Any, moves: Any, source: Any, work: Any, count: int, steps: Any) -> None:
-    take_rounds(_draw, picked_rows, update, parameters, moves, source, work, count, steps)
-
-
-@kernel
-def _draw(source: Any, group: int, store: Any) -> None:
+def _make(chains: Any, samples: Samples, group: int, _: int, count: int) -> None:
     """Each row is drawn as normal variates, and becomes a sample in place."""
-    (keep, spread), sigma, chains, normal, spare, variates = source
-    rows, x = as_array(store, True), as_array(chains[group], True)
-    fill_normal(variates[: rows.size], normal[group], spare[group])
-    for t in range(len(rows)):
+    (keep, spreads, sigma, states, normal, spare, noise, noise_spare), (rows, _at, targets) = chains, samples
+    fill_normal(flat(rows[:count]), normal[group], spare[group])
+    if sigma:
+        fill_normal(targets[:count], noise[group], noise_spare[group])
+    x = copied(room_for(states[group]), states[group])
+    for t in range(count):
         for j in range(len(x)):
-            x[j] = rows[t, j] = keep * x[j] + spread * rows[t, j]
-        rows[t, len(x)] *= sigma
+            x[j] = rows[t][j] = keep * x[j] + spreads[j] * rows[t][j]
+        targets[t] *= sigma
+    copied(states[group], x)

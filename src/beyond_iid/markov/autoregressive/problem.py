@@ -81,25 +81,25 @@ class GaussianAR:
         """The excess risk of each w − w* of a stack."""
         return (errors**2).sum(axis=-1) / self.dimension
 
-    def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Blocks of features and responses from the stationary chain, without end."""
-        from beyond_iid.markov.autoregressive.kernels import sample_blocks  # it loads numba
+        from beyond_iid.markov.autoregressive.kernels import ar_source  # it loads numba
 
-        return sample_blocks(self, rng)
+        return ar_source(self).path(self.optimum, rng)
 
     def tuned_simulation(self, plan: RunPlan) -> np.ndarray | None:
         """The results of `plan` from the first kernel that takes it, or None if none does."""
         from beyond_iid.markov.autoregressive.kernels import ar_source
         from beyond_iid.markov.autoregressive.reduced import reduced_simulation
         from beyond_iid.markov.autoregressive.replay import replay_simulation
-        from beyond_iid.markov.engine.in_lanes import lane_simulation
+        from beyond_iid.markov.engine.in_lanes import lane_simulation, stride_of
 
         if overrides(self, GaussianAR, "path", "excess_risk"):
             return None
         for simulation in reduced_simulation, replay_simulation:
             if (results := simulation(self, plan)) is not None:
                 return results
-        return lane_simulation(self, ar_source(self, plan.definition), plan)
+        return lane_simulation(self, ar_source(self, stride_of(plan.definition)), plan)
 
     def __repr__(self) -> str:
         return (

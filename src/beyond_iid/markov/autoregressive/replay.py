@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beyond_iid.markov.autoregressive.kernels import ARChain, draw_stationary, move_of
+from beyond_iid.markov.autoregressive.kernels import ARChain, draw_standard, move_of
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, Stop, run
 from beyond_iid.markov.engine.lanes import BLOCK, Purpose, Round, flush_to_zero, round_of, slot_of_step
 from beyond_iid.markov.engine.plan import RunPlan
@@ -84,8 +84,8 @@ def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
         responses = Vectors(-(-size // WIDTH), lanes=WIDTH)
         buffer = _Buffer(rows, stored, responses, *np.ones((3, size), np.int64))
         samples, errors, totals = (Vectors(len(numbers), lines, lanes=WIDTH) for _ in range(3))
-        draw_stationary(samples, generators[0], generators[1], dimension)
-        samples.array *= chain.real.array
+        draw_standard(samples, generators[0], generators[1])
+        samples.array *= chain.real.array / math.sqrt(dimension)
         total, error = (rows.array.reshape(len(numbers), -1)[:, :dimension] for rows in (totals, errors))
         error[:] = plan.start - problem.optimum
 

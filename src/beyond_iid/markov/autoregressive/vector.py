@@ -1,6 +1,7 @@
 """Forecasting one coordinate of a vector autoregression. It is simulated only."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import solve_discrete_lyapunov
 
 from beyond_iid._support.arguments import real_array, weight_vector, whole_number
+from beyond_iid.markov.autoregressive.kernels import standard_rows
 from beyond_iid.markov.engine.batches import squared_lengths
-from beyond_iid.markov.engine.blocks import block_lengths
 from beyond_iid.markov.engine.definition import overrides
-from beyond_iid.markov.engine.in_lanes import Source, lane_simulation, picked_rows, take_rounds
-from beyond_iid.markov.engine.lanes import Purpose
+from beyond_iid.markov.engine.in_lanes import lane_simulation
+from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.native.borrowing import borrowed
-from beyond_iid.native.generators import new_generators
+from beyond_iid.markov.engine.reading import take_rounds
+from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.vectors import Vectors, as_array
+from beyond_iid.native.vectors import flat, is_fixed, lanes, plain, room_for, viewed
 
 _ROUNDING = 1e-10
 
@@ -78,30 +79,31 @@ class VectorAR:
         """The excess risk of each w − w* of a stack."""
         return squared_lengths(self._root, errors)
 
-    def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Blocks of features and responses from the stationary chain, without end."""
-        last = self._root @ rng.standard_normal(self.dimension)
-        for length in block_lengths(self.dimension):
-            states = np.vstack([last, rng.standard_normal((length, self.dimension)) @ self._noise_root.T])
-            _follow(self.dynamics, states)
-            last = states[-1]
-            yield states[:-1], states[1:, self.target]
+        for (states, _), (following, _) in pairwise(self._source().path(self.optimum, rng)):
+            yield states, np.append(states[1:, self.target], following[0, self.target])
 
     def tuned_simulation(self, plan: RunPlan) -> np.ndarray | None:
         """The results of `plan` from vector lanes, or None if they do not take it."""
-        d, onward = self.dimension, np.array(self.dynamics.T, order="C")
-
-        def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], store: Vectors) -> Any:
-            groups, lanes = numbers.shape
-            normal, spare = (new_generators(seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE))
-            state = self.target, Vectors(groups, d, lanes=lanes), normal, spare, Vectors(d, lanes=lanes)
-            for group in range(groups):  # one move from 0, with the stationary law as its noise
-                _draw((onward, self._root, *state), group, Vectors(1, d + 1, lanes=lanes))
-            return onward, self._noise_root, *state
-
         if overrides(self, VectorAR, "path", "excess_risk"):
             return None
-        return lane_simulation(self, Source(_rounds, begin, stored=d + 1, work=d * d), plan)
+        return lane_simulation(self, self._source(), plan)
+
+    def _source(self) -> SampleSource:
+        def begin(
+            seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int
+        ) -> Any:
+            (shocks, *generators), states = standard_rows(seed, numbers, layout), layout.rows(len(numbers))
+            standard = np.ascontiguousarray(layout.coordinates(shocks))
+            layout.coordinates(states)[:] = (standard[..., None, :] @ self._root)[..., 0, :]
+            alone = layout._replace(lanes=1)
+            matrices = alone.rows(2, self.dimension)
+            alone.coordinates(matrices)[:, :, 0] = self._noise_root, self.dynamics.T
+            chains = matrices, self.target, states, layout.rows(size), *generators
+            return chains, new_samples(layout, size)
+
+        return SampleSource(begin, _make, _rounds, self.dimension**2, draws_wide_alone=True)
 
 
 def _stable(dynamics: ArrayLike) -> np.ndarray:
@@ -127,53 +129,49 @@ def _covariance(values: ArrayLike, dimension: int) -> np.ndarray:
 
 
 def _root(covariance: np.ndarray) -> np.ndarray:
-    """The symmetric square root, which unlike a Cholesky factor exists for a singular matrix too."""
+    """An upper triangle R with RᵀR = covariance. Unlike Cholesky's method, this takes a singular one too."""
     values, vectors = np.linalg.eigh(covariance)
-    return vectors * np.sqrt(values.clip(min=0)) @ vectors.T
+    upper = np.asarray(np.linalg.qr(vectors * np.sqrt(values.clip(min=0)) @ vectors.T, mode="r"))
+    return np.asarray(np.where(upper.diagonal() < 0, -1, 1)[:, None] * upper)
 
 
 @kernel
-def _follow(dynamics: np.ndarray, states: np.ndarray) -> None:
-    """Replace each row of noise, from the second on, by the state that it leads to."""
-    for t in range(1, len(states)):
-        for i in range(len(dynamics)):
-            entry = states[t, i]
-            for j in range(len(dynamics)):
-                entry += dynamics[i, j] * states[t - 1, j]
-            states[t, i] = entry
+def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: np.ndarray) -> None:
+    take_rounds(_make, update, parameters, batch, count, schedule)
 
 
 @kernel
-def _rounds(update: Any, parameters: Any, moves: Any, source: Any, work: Any, count: int, steps: Any) -> None:
-    take_rounds(_draw, picked_rows, update, parameters, moves, source, work, count, steps)
-
-
-@kernel
-def _draw(source: Any, group: int, store: Any) -> None:
-    """A row is a state, and then the noise of the target's next value."""
-    onward, root, target, chains, normal, spare, variates = borrowed(source)
-    x, shocks = as_array(chains[group], True), as_array(variates, False)
-    for t in range(len(store)):
-        row = as_array(store[t], True)
-        fill_normal(variates, normal[group], spare[group])
-        for i in range(len(x)):
-            row[i], x[i] = x[i], 0.0
-        _add_product(x, shocks, root)
-        row[len(x)] = x[target]
-        _add_product(x, row, onward)
+def _make(chains: Any, samples: Samples, group: int, _: int, count: int) -> None:
+    """A row is a state. Its residual at w* is the noise in the target's next value."""
+    (matrices, target, states, shocks, normal, spare), (rows, _at, targets) = chains, samples
+    fill_normal(flat(shocks[:count]), normal[group], spare[group])
+    for t in range(count):
+        noise = room_for(shocks[t]) if is_fixed(shocks) else rows[t]
+        for j in range(len(noise)):
+            noise[j] = 0.0
+        _add_product(noise, viewed(shocks[t], targets), matrices[0], True)
+        for j in range(len(noise)):
+            shocks[t][j] = noise[j]
+        targets[t] = viewed(shocks[t], targets)[target]
+    x = copied(room_for(states[group]), states[group])
+    for t in range(count):
+        last = room_for(x) if is_fixed(x) else rows[t]
+        for j in range(len(x)):
+            last[j] = rows[t][j] = x[j]
+            x[j] = shocks[t][j]
+        _add_product(x, viewed(last, targets), matrices[1], False)
+    copied(states[group], x)
 
 
 @inline
-def _add_product(out: Any, x: Any, matrix: np.ndarray) -> None:
-    """Add x @ matrix, four rows in a pass."""
-    for k in range(len(matrix) // 4):
-        j = 4 * k
-        a, b, c, d = x[j], x[j + 1], x[j + 2], x[j + 3]
-        for i in range(len(out)):
-            out[i] += (a * matrix[j, i] + b * matrix[j + 1, i]) + (
-                c * matrix[j + 2, i] + d * matrix[j + 3, i]
-            )
-    for j in range(len(matrix) // 4 * 4, len(matrix)):
-        a = x[j]
-        for i in range(len(out)):
-            out[i] += a * matrix[j, i]
+def _add_product(out: Any, x: Any, matrix: Any, is_upper: bool) -> None:
+    """Add x @ matrix, four rows in a pass. `x` is by coordinate."""
+    rows = len(matrix) if lanes(matrix) > 1 else len(out)  # the compiler knows a narrow length
+    for i in range(0, rows - 3, 4):
+        a, b, c, d = plain(x[i]), plain(x[i + 1]), plain(x[i + 2]), plain(x[i + 3])
+        for j in range(is_upper * i // lanes(matrix), len(out)):
+            first = a * plain(matrix[i][j]) + b * plain(matrix[i + 1][j])
+            out[j] += first + (c * plain(matrix[i + 2][j]) + d * plain(matrix[i + 3][j]))
+    for i in range(rows // 4 * 4, rows):
+        for j in range(len(out)):
+            out[j] += plain(x[i]) * plain(matrix[i][j])

@@ -4,6 +4,7 @@ A kernel only has to advance a batch by some rounds and sum the iterates on the 
 together here from those sums, by addition alone, so a tiny late error is not lost beside a large early one.
 """
 
+import math
 import threading
 import warnings
 from collections.abc import Callable
@@ -97,7 +98,7 @@ def in_batches(
     """
     count, dimension = len(plan.replicates), len(plan.start)
     shape = count, len(plan.windows), *[dimension] * plan.wants_weights
-    require_memory(f"the result for {count} replicates", 8 * np.prod(shape, dtype=float))
+    require_memory(f"the result for {count} replicates", 8.0 * math.prod(shape))
     threads = min(plan.threads, -(-count // size))
     what = f"{plan.algorithm!r} in dimension {dimension}" + f" on {threads} threads" * (threads > 1)
     require_memory(what, 8.0 * threads * floats)
@@ -169,20 +170,19 @@ def _batch_size(plan: RunPlan, simulator: Simulator, threads: int) -> int:
 
 def _estimates(windows: tuple[range, ...], advance: Advance, piece: int, stopped: threading.Event) -> Floats:
     """The mean iterate over each window, with shape (replicates, windows, dimension)."""
-    firsts, lasts = np.array([(window[0], window[-1]) for window in windows]).T
-    _, iterate = advance(0)
-    sums = np.zeros((len(windows), *iterate.shape))
-    done = 0
-    for stop in np.union1d(firsts, lasts).tolist():
-        open_windows = _selection((firsts <= done) & (done < lasts))
-        for begun in range(done, stop, piece):
+    firsts, lasts = [window[0] for window in windows], [window[-1] for window in windows]
+    opens, closes, sums, done = np.array(firsts), np.array(lasts), np.zeros(0), 0
+    for stop in sorted({*firsts, *lasts}):
+        open_windows = _selection((opens <= done) & (done < closes))
+        for begun in range(done, stop, piece) or [0]:  # a window may hold the start
             if stopped.is_set():
                 raise InterruptedError
             total, iterate = advance(min(piece, stop - begun))
+            sums = sums if len(sums) else np.zeros((len(windows), *iterate.shape))
             sums[open_windows] += total
-        sums[_selection(lasts == stop)] += iterate
+        sums[_selection(closes == stop)] += iterate
         done = stop
-    sums /= np.array([len(window) for window in windows], float)[:, None, None]
+    sums /= (closes - opens + 1)[:, None, None]
     return np.ascontiguousarray(sums.swapaxes(0, 1))
 
 
@@ -210,5 +210,5 @@ def _watched(
 
 def _selection(chosen: NDArray[np.bool_]) -> slice | NDArray[np.intp]:
     """The chosen windows, as a slice if they are neighbours: adding through one copies nothing."""
-    at = np.flatnonzero(chosen)
+    (at,) = chosen.nonzero()
     return slice(at[0], at[-1] + 1) if len(at) and at[-1] - at[0] < len(at) else at

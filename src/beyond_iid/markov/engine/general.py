@@ -1,20 +1,20 @@
 """What a problem is, and the simulator of last resort, which runs any algorithm on any problem's `path`."""
 
 from collections.abc import Iterator
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beyond_iid._support.arguments import real_array, require_memory
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, run
-from beyond_iid.markov.engine.blocks import BLOCK_FLOATS
 from beyond_iid.markov.engine.least_squares import RunningFactor
 from beyond_iid.markov.engine.passes import Pass
 from beyond_iid.markov.engine.plan import RunPlan
 
+_BLOCK_FLOATS = 2**16  # about what a block of a path holds
 
-@runtime_checkable
+
 class Problem(Protocol):
     """What `simulate_risk` needs of a problem. Any object with these three members is one.
 
@@ -76,7 +76,7 @@ def general_simulation(problem: Problem, plan: RunPlan) -> Floats:
         dimension if definition.solves else definition.copies * (1 + definition.memory_vectors)
     )
     work = round_floats * (dimension if definition.solves else len(definition.runs))
-    simulator = Simulator(begin, 1, work, state=3 * (own + BLOCK_FLOATS), scratch=3 * round_floats)
+    simulator = Simulator(begin, 1, work, state=3 * (own + _BLOCK_FLOATS), scratch=3 * round_floats)
     return run(plan, simulator, optimum, lambda errors: risks_of(problem, optimum + errors))
 
 

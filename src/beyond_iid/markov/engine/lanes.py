@@ -14,11 +14,10 @@ from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.native.generators import next_word, uniform
 from beyond_iid.native.jit import inline
-from beyond_iid.native.vectors import Vectors, lanes, native_lanes, transpose_into
+from beyond_iid.native.vectors import Vectors, native_lanes
 
 BLOCK = 256  # vectors of noise made at a time, few enough to stay in the first-level cache
 TINY = 1e-270  # adding it and taking it away again rounds a subnormal number to zero
-_LINE = 8  # floats in a cache line
 _NEGLIGIBLE = 1e-290
 
 
@@ -29,6 +28,8 @@ class Purpose(IntEnum):
     SPARE = 1
     PATH = 2
     REPLAY = 3
+    NOISE = 4
+    NOISE_SPARE = 5
 
 
 class Round(NamedTuple):
@@ -94,24 +95,6 @@ class LaneIterates:
         )
         self.totals.array[:] = 0
         return total, iterate
-
-
-def padded(rows: Floats) -> Floats:
-    """A copy of `rows` with zeros after each, so that each fills whole cache lines, for `transpose_into`."""
-    lines = Vectors(len(rows), -(-rows.shape[1] // _LINE), lanes=_LINE).array.reshape(len(rows), -1)
-    lines[:, : rows.shape[1]] = rows
-    return lines
-
-
-@inline
-def look_up(out: Any, table: Floats, rows: Any) -> None:
-    """Fill each lane of `out` with its own row of a `padded` table."""
-    if lanes(out) == 1:
-        for j in range(np.uint64(table.shape[1])):
-            out[j, 0] = table[rows[0], j]
-    else:
-        for first in range(0, table.shape[1], lanes(out)):
-            transpose_into(out, table, rows, first)
 
 
 def flush_to_zero(errors: Floats) -> None:

@@ -86,8 +86,8 @@ def seed_sequence(seed: Seed) -> np.random.SeedSequence:
 
 def in_lanes(replicates: range, lanes: int) -> NDArray[np.uint64]:
     """The replicates' numbers, with shape (groups, lanes). Spare lanes repeat the first ones."""
-    numbers = replicates.start + replicates.step * np.arange(len(replicates))
-    return np.resize(numbers, (-(-len(numbers) // lanes), lanes)).astype(np.uint64)
+    places = np.arange(-(-len(replicates) // lanes) * lanes).reshape(-1, lanes) % len(replicates)
+    return (replicates.start + replicates.step * places).astype(np.uint64)
 
 
 def is_curve(samples: Any) -> bool:

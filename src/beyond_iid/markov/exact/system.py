@@ -282,9 +282,11 @@ class System:
         directions = problem.moves.ratios[:, None] * x[self.origins] if self.by_move else x
         if not self.definition.takes_move:
             return directions
-        from beyond_iid.markov.finite.sampler import rows_of_moves  # it loads numba
+        from beyond_iid.markov.engine.updates import packed_moves  # it loads numba
 
-        return np.hstack([directions, rows_of_moves(x, problem.moves, problem.trace)])
+        moves = problem.moves
+        numbers = moves.discounts, moves.ratios, problem.trace
+        return np.hstack([directions, packed_moves(x[moves.origins], x[moves.targets], *numbers)])
 
     def _changes(
         self, steps: np.ndarray, axes: np.ndarray, rest: np.ndarray

@@ -8,30 +8,30 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, LaneIterates, Round
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.finite.walks import FiniteArrays, LaneSource, Walk, fill_path, new_source
+from beyond_iid.markov.finite.tables import Tables
+from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
 from beyond_iid.native.jit import kernel
-from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import lanes
 
 # In a state, coordinate `axis` of the error e changes by drift + spread * (standard normal) - rate * e.
 _CHANGE = np.dtype([("axis", np.uint64), ("drift", float), ("spread", float), ("rate", float)], align=True)
 
 
-def axis_simulator(problem: FiniteArrays, plan: RunPlan, round_: Round, walk: Walk, lanes: int) -> Simulator:
+def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lanes: int) -> Simulator:
     """The simulator of an algorithm that gives each instance one step a round."""
+    problem = tables.problem
     x, changes = problem.features.sum(axis=1), np.empty(len(problem.features), _CHANGE)
     changes["axis"] = np.abs(problem.features).argmax(axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
-        changes["drift"], changes["spread"] = round_.step * x * problem.targets.T
+        changes["drift"], changes["spread"] = round_.step * x * tables.targets.T
         changes["rate"] = round_.step * x * x
-    noisy = problem.noisy
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         iterates = LaneIterates(plan.start - problem.optimum, round_.instances, *numbers.shape)
-        source = new_source(plan.seed, walk, numbers, BLOCK)
+        chains = new_chains(plan.seed, numbers, BLOCK, len(x), tables.noisy)
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
-            _rounds(rounds, iterates.errors, iterates.totals, source, walk, noisy, changes)
+            _rounds(rounds, iterates.errors, iterates.totals, chains, walk, changes)
             moments, iterate = iterates.collect()
             return rounds * iterate - moments, iterate
 
@@ -42,22 +42,18 @@ def axis_simulator(problem: FiniteArrays, plan: RunPlan, round_: Round, walk: Wa
 
 
 @kernel
-def _rounds(
-    rounds: int, errors: Any, moments: Any, source: LaneSource, walk: Walk, noisy: bool, changes: Any
-) -> None:
+def _rounds(rounds: int, errors: Any, moments: Any, chains: Chains, walk: Walk, changes: Any) -> None:
     """Take more rounds, and add to `moments` each step's change Δ_t, times its round t + 1.
 
     The sum of the iterates then follows by parts: e_0 + ... + e_{n-1} = n e_n - Σ (t + 1) Δ_t.
     """
-    path, noise = source.path, source.noise
+    path, noise = chains.path, chains.noise
     for group in range(len(errors)):
         instances, moment = errors[group], moments[group]
         instance, weight, steps = 0, 1.0, rounds * len(instances)
         for first in range(0, steps, len(noise)):
             count = min(len(noise), steps - first)
-            fill_path(path, count, walk, source.positions[group], source.moves[group])
-            if noisy:
-                fill_normal(noise[:count], source.normal[group], source.spare[group])
+            draw_block(chains, walk, group, count)
             for t in range(np.uint64(count)):
                 error = instances[instance]
                 for lane in range(lanes(noise)):

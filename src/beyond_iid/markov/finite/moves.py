@@ -1,95 +1,126 @@
-"""The moves of any finite chain, dense or sparse, a replicate in each lane: rewards, traces and ratios."""
+"""The moves of any finite chain, dense or sparse: rewards, traces and ratios."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.in_lanes import Source, picked_rows, take_rounds
-from beyond_iid.markov.engine.lanes import Purpose, look_up, padded
-from beyond_iid.markov.finite.sampler import MoveSearch, drawn_move, move_search
-from beyond_iid.native.borrowing import borrowed
-from beyond_iid.native.generators import new_generators, next_word, uniform
-from beyond_iid.native.jit import kernel
+from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, take_unit
+from beyond_iid.markov.engine.reading import take_rounds
+from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
+from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
+from beyond_iid.native.generators import fill_words, uniform
+from beyond_iid.native.jit import Typed, inline, kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.vectors import Vectors, as_array, gather, lanes, plain, prefetch
+from beyond_iid.native.vectors import Vectors, gather, lanes, plain, prefetch, room_for, viewed, zero
+
+# Stand-ins for the sampler that is not used, so that a kernel is compiled once.
+_NO_WALK = Walk(np.empty((0, 0), np.uint64), np.empty(0), 0.0)
+_NO_SEARCH = MoveSearch(
+    np.empty(0, "u8"), np.empty(0, "u4"), np.empty(0), np.empty(0, "u4"), np.empty((0, 3))
+)
 
 
-class MoveLaw(NamedTuple):
-    """A chain's moves, and after them those of one more state, "not begun", which lead to the first state."""
-
-    moves: MoveSearch
-    numbers: Floats  # a row a move: the mean and the deviation of its residual at w*, its discount, its ratio
-    features: Floats
-    dimension: int
-    trace: float
+def move_path(tables: Tables, rng: np.random.Generator, with_moves: bool) -> Iterator[tuple[Floats, ...]]:
+    """The problem's `path`. Its responses are the residuals at zero, so it needs no optimum."""
+    zeros = np.zeros(tables.problem.dimension)
+    return move_source(tables, tables.rows(zeros), with_moves).path(zeros, rng)
 
 
-def move_law(problem: Any) -> MoveLaw:
-    """That of a `FiniteProblem`."""
-    moves, values, starts = problem.moves, problem.features @ problem.optimum, np.flatnonzero(problem.initial)
-    residuals = moves.rewards + moves.discounts * values[moves.targets] - values[moves.origins]
-    deviations = np.sqrt(problem.noise_variance)[moves.origins]
-    numbers = np.column_stack([residuals, deviations, moves.discounts, moves.ratios])
-    search = move_search(
-        np.append(moves.origins, np.full(len(starts), len(values))),
-        np.append(moves.targets, starts),
-        np.append(moves.chances, problem.initial[starts]),
-    )
-    numbers = np.vstack([numbers, np.zeros((len(starts), 4))])
-    return MoveLaw(search, numbers, padded(problem.features), problem.dimension, problem.trace)
+def move_source(tables: Tables, rows: Floats, with_moves: bool) -> SampleSource:
+    """A sample's row is the direction z, the probe x − γx′ and, if asked for, its `Move`."""
+    problem = tables.problem
+    vectors = 4 if with_moves else 1 if problem.is_regression else 2
+    sampler = (tables.walk(1, stays=True), _NO_SEARCH) if tables.by_state else (_NO_WALK, tables.search)
 
+    def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
+        chains, units = new_chains(seed, numbers, size, len(rows), tables.noisy), numbers.size // layout.unit
+        moves, last = (
+            Vectors(size, lanes=layout.lanes, dtype=np.uint64),
+            np.empty((*numbers.shape, 1), np.uint32),
+        )
+        drawing = Typed((chains, *sampler, moves))
+        for group in range(len(numbers)):
+            _draw(drawing, group, 1)
+            last[group] = chains.path[:, :1]
+        kept = last, layout.rows(units), layout.numbers(units)
+        scratch = moves, layout.numbers(size, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
+        law = in_entries(rows, layout), problem.discount if tables.by_state else 0.0, problem.trace, vectors
+        return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
-def move_source(law: MoveLaw, with_moves: bool) -> Source:
-    """A row is the direction z, the residual at w*, the probe x − γx′ and, if asked for, its `Move`."""
-    d, width = law.dimension, law.features.shape[1]
-    stored = 4 * d + 4 if with_moves else 2 * d + 1
-
-    def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], store: Vectors) -> Any:
-        (groups, lanes), size = numbers.shape, len(store.array)
-        purposes = Purpose.PATH, Purpose.NORMAL, Purpose.SPARE
-        generators = tuple(new_generators(seed, purpose, numbers) for purpose in purposes)
-        states = Vectors(groups, 1, lanes=lanes, dtype=np.uint64)
-        states.array[:] = len(law.features)
-        scratch = Vectors(2, size, lanes=lanes, dtype=np.uint64), Vectors(size, lanes=lanes)
-        vectors = Vectors(groups, 2, width, lanes=lanes), Vectors(width, lanes=lanes)
-        source, first = (law, generators, states, *vectors, *scratch), Vectors(1, stored, lanes=lanes)
-        for group in range(groups):
-            _draw(source, group, first)
-        return source
-
-    return Source(_rounds, begin, stored, work=2 * d + 16, has_probes=True, has_moves=with_moves)
+    return SampleSource(begin, _make, _rounds, 2 * problem.dimension + 16, vectors)
 
 
 @kernel
-def _rounds(update: Any, parameters: Any, moves: Any, source: Any, work: Any, count: int, steps: Any) -> None:
-    take_rounds(_draw, picked_rows, update, parameters, moves, source, work, count, steps)
+def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
+    take_rounds(_make, update, parameters, batch, count, schedule)
 
 
 @kernel
-def _draw(source: Any, group: int, store: Any) -> None:
-    law, (path, normal, spare), states, kept, entered, drawn, noise = borrowed(source)
-    state, moves, ends, d = states[group], drawn[0], drawn[1], law.dimension
-    for t in range(len(store)):
-        for lane in range(lanes(state)):
-            chance = uniform(next_word(path[group], lane))
-            moves[t, lane] = move = drawn_move(law.moves, state[0, lane], chance)
-            ends[t, lane] = state[0, lane] = law.moves.targets[move]
-            prefetch(law.numbers, 4 * np.int64(move))
-    fill_normal(noise[: len(store)], normal[group], spare[group])
-    x, carried = as_array(kept[group][0], True), as_array(kept[group][1], True)  # γλz, from the move before
-    onward, rows = as_array(entered, False), as_array(store, True)
-    for t in range(len(store)):
-        look_up(entered, law.features, ends[t])
-        own, at, row = store[t], 4 * moves[t], rows[t]
-        own[d] = gather(law.numbers, 0, at) + gather(law.numbers, 1, at) * noise[t]
-        discount, ratio = plain(gather(law.numbers, 2, at)), plain(gather(law.numbers, 3, at))
-        if len(row) > 2 * d + 1:
-            packed, row[-3], row[-2], row[-1] = row[2 * d + 1 :], discount, ratio, law.trace
-            for j in range(d):
-                packed[j], packed[d + j] = x[j], onward[j]
-        probe, decay = row[d + 1 :], discount * law.trace
-        for j in range(d):
-            row[j] = direction = ratio * (carried[j] + x[j])
-            probe[j], carried[j], x[j] = x[j] - discount * onward[j], decay * direction, onward[j]
+def _draw(drawing: tuple[Chains, Walk, MoveSearch, Any], group: int, count: int) -> None:
+    """The states that a group's next moves enter, their noise and, with a search, the moves themselves."""
+    chains, walk, search, moves = drawing
+    if len(walk.tables):
+        draw_block(chains, walk, group, count)
+        return
+    state = chains.positions[group]
+    fill_words(moves[:count], chains.moves[group])
+    for t in range(count):
+        for lane in range(lanes(moves)):
+            moves[t, lane] = move = _drawn_move(search, state[0, lane], uniform(moves[t, lane]))
+            chains.path[lane, t] = state[0, lane] = search.ends[move]
+            prefetch(search.numbers, 3 * np.int64(move))
+    if chains.noisy:
+        fill_normal(chains.noise[:count], chains.normal[group], chains.spare[group])
+
+
+@inline
+def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
+    """The number of the move from `state` that `chance` draws."""
+    first = search.firsts[state]
+    count = np.int64(search.firsts[state + np.uint64(1)] - first)
+    move = np.uint64(search.guide[first + np.uint64(np.int64(chance * count))])
+    move += np.uint64(search.below[move] <= chance)  # often all that it takes, and with no branch
+    while search.below[move] <= chance:
+        move += np.uint64(1)
+    return move
+
+
+@kernel
+def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
+    chains, (walk, search), (table, usual_discount, trace, vectors), kept, (drawn, moves, turned) = begun
+    (rows, _at, targets), (last, directions, decays) = samples, kept
+    if not within:
+        _draw((chains, walk, search, drawn), group, count)
+    unit, by_move = group * (lanes(drawn) // lanes(targets)) + within, len(search.numbers) > 0
+    take_unit(targets[:count], chains.noise, within)
+    take_unit(moves[: count * by_move], drawn, within)
+    x, decay = row_of(last[group], within, 0, table, turned[1], targets), decays[unit]
+    z = copied(room_for(directions[unit]), directions[unit])
+    entries, padded = len(z), len(viewed(z, targets))
+    for t in range(count):
+        onward, row = row_of(chains.path, within, t, table, turned[t & 1], targets), rows[t]
+        left, entered = viewed(x, targets), viewed(onward, targets)
+        mean, discount, ratio = left[padded], zero(targets) + usual_discount, zero(targets) + 1.0
+        if by_move:
+            at = 3 * moves[t]
+            mean = gather(search.numbers, 0, at) - left[padded + 2]
+            discount, ratio = gather(search.numbers, 1, at), gather(search.numbers, 2, at)
+        targets[t] = mean + discount * entered[padded + 2] + left[padded + 1] * targets[t]
+        for j in range(entries):
+            z[j] = row[j] = plain(ratio) * x[j] + plain(ratio * decay) * z[j]
+        for j in range(entries if vectors > 1 else 0):
+            row[entries + j] = x[j] - plain(discount) * onward[j]
+        if vectors == 4:
+            for j in range(entries):
+                row[2 * entries + j], row[3 * entries + j] = x[j], onward[j]
+            numbers = viewed(row, targets)
+            numbers[4 * padded], numbers[4 * padded + 1], numbers[4 * padded + 2] = discount, ratio, trace
+        x, decay = onward, discount * trace
+    copied(directions[unit], z)
+    decays[unit] = decay
+    for lane in range(within, within + lanes(targets)):
+        last[group, lane, 0] = chains.path[lane, count - 1]

@@ -32,5 +32,5 @@ def sample_paths(
     numbers = in_lanes(replicates, width)
     paths = np.empty((*numbers.shape, samples), state_type(walk))
     generators = new_generators(seed_sequence(seed), Purpose.PATH, numbers)
-    fill_paths(paths, walk, not_begun(walk, *numbers.shape), generators)
+    fill_paths(paths, walk, not_begun(len(problem.features), *numbers.shape), generators)
     return paths.reshape(-1, samples)[: len(replicates)]

@@ -199,63 +199,35 @@ class FiniteProblem:
 
     def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Blocks of samples from the chain, without end. The noise is Gaussian."""
-        from beyond_iid.markov.finite.sampler import move_blocks, sample_blocks  # numba is slow to load
+        from beyond_iid.markov.finite.moves import move_path  # numba is slow to load
 
-        sampler = self._sampler(rng)
-        return sample_blocks(sampler) if self.is_regression else move_blocks(sampler, self.moves, self.trace)
+        return move_path(self._tables, rng, with_moves=False)
 
     def path_with_moves(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]] | None:
         """For an update that takes a `Move`: the blocks of `path`, each with its moves as a fourth member."""
-        from beyond_iid.markov.finite.sampler import move_blocks
+        from beyond_iid.markov.finite.moves import move_path
 
-        if overrides(self, FiniteProblem, "path"):
-            return None
-        return move_blocks(self._sampler(rng), self.moves, self.trace, with_moves=True)
+        return (
+            None if overrides(self, FiniteProblem, "path") else move_path(self._tables, rng, with_moves=True)
+        )
 
     def tuned_simulation(self, plan: RunPlan) -> np.ndarray | None:
         """The results of `plan` from the quickest kernel that takes it, or None if none does."""
+        from beyond_iid.markov.finite.kernels import finite_simulation
+
         if overrides(self, FiniteProblem, "path", "excess_risk"):
             return None
-        if self.is_regression and isinstance(self.transition, np.ndarray) and not plan.definition.takes_move:
-            from beyond_iid.markov.finite.kernels import finite_simulation
-
-            return finite_simulation(self._arrays, plan)
-        from beyond_iid.markov.engine.in_lanes import lane_simulation
-        from beyond_iid.markov.finite.moves import move_source
-
-        return lane_simulation(self, move_source(self._by_move, plan.definition.takes_move), plan)
+        return finite_simulation(self._tables, plan)
 
     def __getstate__(self) -> dict[str, Any]:
-        """The samplers' tables are left out, since they are large and can be made again."""
-        return {name: value for name, value in vars(self).items() if name not in ("_arrays", "_by_move")}
+        """The kernels' tables are left out, since they are large and can be made again."""
+        return {name: value for name, value in vars(self).items() if name != "_tables"}
 
     @cached_property
-    def _arrays(self) -> Any:
-        from beyond_iid.markov.finite.walks import FiniteArrays
+    def _tables(self) -> Any:
+        from beyond_iid.markov.finite.tables import Tables
 
-        targets = np.column_stack(
-            [self.response - self.features @ self.optimum, np.sqrt(self.noise_variance)]
-        )
-        by_state = self.transition, self.stationary, self._initial, self.features, targets
-        return FiniteArrays(*by_state, self.optimum, self.covariance, self.risk_of_errors)
-
-    @cached_property
-    def _by_move(self) -> Any:
-        from beyond_iid.markov.finite.moves import move_law
-
-        return move_law(self)
-
-    def _sampler(self, rng: np.random.Generator) -> Any:
-        from beyond_iid.markov.finite.sampler import new_sampler
-
-        return new_sampler(self.initial, self._law, rng)
-
-    @cached_property
-    def _law(self) -> Any:
-        from beyond_iid.markov.finite.sampler import move_search
-
-        moves = move_search(self.moves.origins, self.moves.targets, self.moves.chances)
-        return moves, self.features, self.response, np.sqrt(self.noise_variance)
+        return Tables(self)
 
     @cached_property
     def _covariance_root(self) -> np.ndarray:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, TINY, LaneIterates
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.finite.walks import FiniteArrays, LaneSource, Walk, new_source, next_move, next_stay
+from beyond_iid.markov.finite.tables import Tables
+from beyond_iid.markov.finite.walks import Chains, Walk, new_chains, next_move, next_stay
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import Vectors, lanes
@@ -26,25 +27,25 @@ class _StayModel(NamedTuple):
     step: float
     features: Floats  # a row a state, and zeros for "not begun"
     laws: Floats  # the target's mean and deviation, and step * |x|²
-    noisy: bool
 
 
-def stay_simulator(problem: FiniteArrays, plan: RunPlan, walk: Walk, lanes: int) -> Simulator:
+def stay_simulator(tables: Tables, plan: RunPlan, walk: Walk, lanes: int) -> Simulator:
     """The simulator of one step a round, on a walk that is sampled by stays."""
-    step = plan.definition.step
+    problem, step = tables.problem, plan.definition.step
     with np.errstate(over="ignore"):
-        laws = np.column_stack([problem.targets, step * (problem.features**2).sum(axis=1)])
+        laws = np.column_stack([tables.targets, step * (problem.features**2).sum(axis=1)])
     features, laws = (
         np.ascontiguousarray(np.pad(rows, [(0, 1), (0, 0)])) for rows in (problem.features, laws)
     )
-    model = _StayModel(step, features, laws, problem.noisy)
+    model = _StayModel(step, features, laws)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         iterates = LaneIterates(plan.start - problem.optimum, 1, *numbers.shape)
-        source, stay = new_source(plan.seed, walk, numbers, BLOCK), Vectors(6, lanes=lanes)
+        chains = new_chains(plan.seed, numbers, BLOCK, len(problem.features), tables.noisy)
+        stay = Vectors(6, lanes=lanes)
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
-            _rounds(rounds, iterates.errors, iterates.totals, source, walk, model, stay)
+            _rounds(rounds, iterates.errors, iterates.totals, chains, walk, model, stay)
             return iterates.collect()
 
         return advance
@@ -55,24 +56,24 @@ def stay_simulator(problem: FiniteArrays, plan: RunPlan, walk: Walk, lanes: int)
 
 @kernel
 def _rounds(
-    rounds: int, errors: Any, totals: Any, source: LaneSource, walk: Walk, model: _StayModel, stay: Any
+    rounds: int, errors: Any, totals: Any, chains: Chains, walk: Walk, model: _StayModel, stay: Any
 ) -> None:
-    noise = source.noise
+    noise = chains.noise
     for group in range(len(errors)):
-        error, total, position, t = errors[group][0], totals[group], source.positions[group], 0
+        error, total, position, t = errors[group][0], totals[group], chains.positions[group], 0
         for lane in range(lanes(stay)):
             stay[_PULL, lane] = stay[_PULLS, lane] = stay[_BEGAN, lane] = 0
             _restart(stay, lane, t, position[0, lane], position[0, lane], error, total, model)
         for first in range(0, rounds, len(noise)):
             last = min(first + len(noise), rounds)
-            if model.noisy:
-                fill_normal(noise[: last - first], source.normal[group], source.spare[group])
+            if chains.noisy:
+                fill_normal(noise[: last - first], chains.normal[group], chains.spare[group])
             while t < last:
                 stop, lane = next_move(position, last)
                 _steps(stay, noise, t - first, stop - first)
                 t, state = stop, position[0, lane]
                 if t < last:
-                    position[0, lane], length = next_stay(walk, state, source.moves[group], lane)
+                    position[0, lane], length = next_stay(walk, state, chains.moves[group], lane)
                     position[1, lane] = t + length
                     _restart(stay, lane, t, state, position[0, lane], error, total, model)
         for lane in range(lanes(stay)):

@@ -5,65 +5,23 @@ geometric, and then where it goes, so that its cost is by the move and not by th
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.lanes import Purpose, padded
-from beyond_iid.markov.finite.transitions import law_after, transition_power
+from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.native.alias import alias_table, draw
-from beyond_iid.native.generators import new_generators, next_word, sfc64, uniform
+from beyond_iid.native.generators import fill_words, new_generators, next_word, sfc64, uniform
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import Vectors, lanes
+from beyond_iid.native.normal import fill_normal
+from beyond_iid.native.vectors import Vectors, lanes, viewed
 
 _STICKY = 1 / 17  # moves a step, below which stays are cheaper; not a round number, so as to avoid ties
 _LONGEST_STAY = 2.0**62
-_KEPT_WALKS = 3  # each is as large as the transition matrix
-_STROKE = 256  # states written at once
-
-
-@dataclass(frozen=True)
-class FiniteArrays:
-    """What the kernels need of a regression problem on a finite chain. Each array has a row a state."""
-
-    transition: Floats
-    stationary: Floats
-    initial: Floats | None  # the law of the first state, if not the stationary one
-    features: Floats
-    targets: Floats  # the mean and the standard deviation of y - <x, w*>
-    optimum: Floats
-    covariance: Floats
-    risk_of_errors: Callable[[Floats], Floats]
-    _walks: dict[tuple[int, bool], "Walk"] = field(default_factory=dict)
-
-    @cached_property
-    def noisy(self) -> bool:
-        return bool(self.targets[:, 1].any())
-
-    @cached_property
-    def on_axes(self) -> bool:
-        """Whether no state has more than one feature that is not zero."""
-        return bool((np.count_nonzero(self.features, axis=1) <= 1).all())
-
-    @cached_property
-    def table(self) -> Floats:
-        """The features and the targets side by side."""
-        return padded(np.hstack([self.features, self.targets]))
-
-    def walk(self, stride: int, stays: bool) -> "Walk":
-        """The chain of the samples numbered `stride`, 2·`stride`, and so on. The latest few are kept."""
-        if (walk := self._walks.pop((stride, stays), None)) is None:
-            first = None if self.initial is None else law_after(self.initial, self.transition, stride - 1)
-            walk = walk_of(transition_power(self.transition, stride), self.stationary, stays, first)
-        self._walks[stride, stays] = walk
-        for key in list(self._walks)[:-_KEPT_WALKS]:
-            self._walks.pop(key, None)
-        return walk
+_STROKE = 256  # bytes of a path that are written at once
+_STRANDS = 8
 
 
 class Walk(NamedTuple):
@@ -85,10 +43,10 @@ def walk_of(transition: Floats, stationary: Floats, stays: bool = True, first: F
         return Walk(tables, 1 / np.log1p(-leaving) if sticky else np.empty(0), float(leaving @ stationary))
 
 
-def not_begun(walk: Walk, groups: int, lanes: int) -> Vectors:
+def not_begun(states: int, groups: int, lanes: int) -> Vectors:
     """The positions of chains before their first sample: a state, and how many more steps it lasts."""
     positions = Vectors(groups, 2, lanes=lanes, dtype=np.uint64)
-    positions.array[:, 0] = len(walk.tables) - 1
+    positions.array[:, 0] = states
     return positions
 
 
@@ -120,28 +78,25 @@ def fill_path(path: Any, count: Any, walk: Walk, position: Any, generator: Any) 
 
 
 @inline
-def fill_states(states: Any, count: int, walk: Walk, position: Any, generator: Any) -> None:
-    """The states of `fill_path`, as a vector for each time."""
-    if len(walk.stay_scale):
-        t = 0
-        while t < count:
-            stop, lane = next_move(position, count)
-            for held in range(t, stop):
-                states[held] = position[0]
-            if (t := stop) < count:
-                position[0, lane], length = next_stay(walk, position[0, lane], generator, lane)
-                position[1, lane] = t + length
-        position[1] -= count
-        return
-    state = generator[0], generator[1], generator[2], generator[3]
-    for t in range(count):
-        states[t], state = sfc64(state)
-    generator[0], generator[1], generator[2], generator[3] = state
-    last, tables = position[0], walk.tables
-    for t in range(count):
-        for lane in range(lanes(position)):
-            states[t, lane] = draw(tables, states[t - 1, lane] if t else last[lane], states[t, lane])
-    position[0] = states[count - 1]
+def _fill_in_strands(path: Any, words: Any, tables: Any, state: Any) -> Any:
+    """One chain's states for these words, the last of which is returned.
+
+    A step must wait for the one before it, so several stretches are walked side by side, each from a guess.
+    Chains that share their words soon meet, and only the steps before that are taken again.
+    """
+    length = len(words) // _STRANDS
+    for t in range(length):
+        for strand in range(_STRANDS):
+            k = np.uint64(strand * length + t)
+            path[k] = draw(tables, path[k - np.uint64(1)] if t else state, words[k, 0])
+    for strand in range(1, _STRANDS + 1):
+        state = path[strand * length - 1]
+        for t in range(strand * length, min((strand + 1) * length, len(words))):
+            state = np.uint32(draw(tables, state, words[t, 0]))
+            if strand < _STRANDS and state == path[np.uint64(t)]:
+                break
+            path[np.uint64(t)] = state
+    return path[len(words) - 1]
 
 
 @inline
@@ -180,32 +135,52 @@ def _write_stay(path: Any, first: int, stop: int, state: Any) -> None:
 
     Whole strokes are quicker than a loop of random length, which the processor mispredicts.
     """
-    while first + _STROKE <= len(path):
-        for t in range(_STROKE):
+    stroke = _STROKE // (np.iinfo(path.dtype).bits // 8)
+    while first + stroke <= len(path):
+        for t in range(stroke):
             path[np.uint64(first + t)] = state
-        first += _STROKE
+        first += stroke
         if first >= stop:
             return
     for t in range(first, stop):
         path[np.uint64(t)] = state
 
 
-class LaneSource(NamedTuple):
-    """The random input of a batch: buffers for a block of states and noise, and each lane's generators."""
+class Chains(NamedTuple):
+    """A batch's chains: where each is, its generators, and room for a group's next states and noise."""
 
-    path: NDArray[np.unsignedinteger[Any]]
-    noise: Any
     positions: Any
     moves: Any
     normal: Any
     spare: Any
+    noisy: bool
+    path: NDArray[np.uint32]  # a row a lane
+    noise: Any
 
 
-def new_source(
-    seed: np.random.SeedSequence, walk: Walk, numbers: NDArray[np.uint64], size: int
-) -> LaneSource:
-    """The source of the replicates with these numbers, in blocks of `size` samples."""
+def new_chains(
+    seed: np.random.SeedSequence, numbers: NDArray[np.uint64], size: int, states: int, noisy: bool
+) -> Chains:
+    """Those of the replicates with these numbers, on so many states, with room for `size` samples."""
     groups, lanes = numbers.shape
-    generators = (new_generators(seed, use, numbers) for use in (Purpose.PATH, Purpose.NORMAL, Purpose.SPARE))
-    path, noise = np.zeros((lanes, size), state_type(walk)), Vectors(size, lanes=lanes)
-    return LaneSource(path, noise, not_begun(walk, groups, lanes), *generators)
+    moves, normal, spare = (
+        new_generators(seed, use, numbers) for use in (Purpose.PATH, Purpose.NORMAL, Purpose.SPARE)
+    )
+    room = np.zeros((lanes, size + _STROKE), np.uint32), Vectors(size, lanes=lanes)
+    return Chains(not_begun(states, groups, lanes), moves, normal, spare, noisy, *room)
+
+
+@kernel
+def draw_block(chains: Chains, walk: Walk, group: int, count: int) -> None:
+    """Draw a group's next `count` states, and a standard normal variate for each if there is noise."""
+    position, words = chains.positions[group], viewed(chains.noise[:count], chains.moves)
+    if lanes(position) > 1 or len(walk.stay_scale) or count < 16 * _STRANDS:
+        fill_path(chains.path, count, walk, position, chains.moves[group])
+    else:
+        fill_words(words, chains.moves[group])
+        position[0, 0] = _fill_in_strands(chains.path[0], words, walk.tables, np.uint32(position[0, 0]))
+    if chains.noisy:
+        fill_normal(chains.noise[:count], chains.normal[group], chains.spare[group])
+    elif lanes(position) == 1:
+        for t in range(count):
+            chains.noise[t] = 0.0

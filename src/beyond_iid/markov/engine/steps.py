@@ -1,0 +1,189 @@
+"""An algorithm's steps on a unit's samples: the plain update, or a user's own.
+
+The plain update iterates on the error w − w*, and a user's on w itself. A user's sees arrays whose entries
+are vectors if several replicates share a row, and plain numbers if not. With plain numbers any update that
+numba compiles will run: one that branches, say.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from beyond_iid.markov.algorithms import Move
+from beyond_iid.markov.engine.lanes import TINY
+from beyond_iid.markov.engine.layout import Samples, copied, totalled
+from beyond_iid.native.jit import HELPER, inline, kernel, uncached
+from beyond_iid.native.vectors import as_array, is_fixed, plain, room_for, viewed, zero
+
+TOTAL, LAST, _ANCHOR = range(3)  # the sums of the iterates and of the last ones, and where a batch began
+
+
+Block = tuple[int, Samples, int, NDArray[np.float64]]
+"""A unit, its samples, the number of the first among a call's steps, and the schedule of those steps."""
+
+
+class Runs(NamedTuple):
+    """The runs of a batch of replicates."""
+
+    uses: int  # steps in a round
+    batched: bool
+    probe: int  # the entry of a row at which it begins
+    factors: NDArray[np.float64]  # of the step, one for each run
+    iterates: Any  # [unit, run, copy]
+    sums: Any  # [unit, run, TOTAL and so on]
+    memory: Any  # [unit, run, copy, vector], by coordinate
+    optimum: Any
+
+
+@kernel
+def plain_steps(runs: Runs, block: Block) -> None:
+    """A step on each sample."""
+    unit, samples, first, schedule = block
+    uses, count = runs.uses, len(samples.at)
+    for run in range(len(runs.factors)):
+        iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
+        t, use, copies = 0, first % uses, len(iterates)
+        while t < count:
+            stop = count if uses == 1 else min(count, t + uses - use)
+            alone = t  # where single steps begin
+            if copies == 1:
+                alone += (stop - t) // 4 * 4
+                if uses > 1 and not use:
+                    _begin_round(sums, iterates[0], runs.batched)
+                _in_fours(runs, iterates[0], sums, samples, (t, alone), (factor, schedule, first))
+            total, copy = copied(room_for(sums[TOTAL]), sums[TOTAL]), use % copies if use else 0
+            for k in range(alone, stop):
+                w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
+                before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, zero(w)
+                begins_round = uses == 1 or (copies > 1 and use + k - t < copies)
+                for j in range(len(w)):
+                    prediction += x[runs.probe + j] * before[j]
+                pull = _step(factor, schedule, first + k) * (target - totalled(prediction, target))
+                for j in range(len(w)):
+                    entry = w[j]
+                    w[j] = entry + pull * x[j]
+                    if begins_round:
+                        total[j] += entry
+                copy = copy + 1 if copy + 1 < copies else 0
+            copied(sums[TOTAL], total)
+            t, use = stop, 0
+
+
+@inline
+def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, steps: Any) -> None:
+    """Steps a, b, c and d at a time, whose predictions do not wait for each other.
+
+    All four are made at the first iterate. An earlier step then changes a later prediction by its pull
+    times the overlap of the two samples.
+    """
+    (rows, at, targets), (factor, schedule, first), probe = samples, steps, runs.probe
+    w, total = copied(room_for(iterate), iterate), copied(room_for(sums[TOTAL]), sums[TOTAL])
+    chained, anchor = runs.uses == 1 or not runs.batched, sums[_ANCHOR]
+    for t in range(span[0], span[1], 4):
+        xa, xb, xc, xd = rows[at[t, 0]], rows[at[t + 1, 0]], rows[at[t + 2, 0]], rows[at[t + 3, 0]]
+        a = b = c = d = ba = ca = cb = da = db = dc = zero(w)
+        for j in range(len(w) if chained else 0):
+            zb, zc, zd = xb[probe + j], xc[probe + j], xd[probe + j]
+            ba, ca, cb = ba + zb * xa[j], ca + zc * xa[j], cb + zc * xb[j]
+            da, db, dc = da + zd * xa[j], db + zd * xb[j], dc + zd * xc[j]
+        for j in range(len(w)):
+            entry = w[j] if chained else anchor[j]
+            a, b = a + xa[probe + j] * entry, b + xb[probe + j] * entry
+            c, d = c + xc[probe + j] * entry, d + xd[probe + j] * entry
+        sa, sb = _step(factor, schedule, first + t), _step(factor, schedule, first + t + 1)
+        sc, sd = _step(factor, schedule, first + t + 2), _step(factor, schedule, first + t + 3)
+        like = plain(targets[t])
+        pa, pb = sa * (like - totalled(a, like)), sb * (plain(targets[t + 1]) - totalled(b, like))
+        pc = sc * (plain(targets[t + 2]) - totalled(c, like))
+        pd = sd * (plain(targets[t + 3]) - totalled(d, like))
+        if chained:
+            pb = pb - sb * totalled(ba, like) * pa
+            pc = pc - sc * totalled(ca, like) * pa - sc * totalled(cb, like) * pb
+            pd = pd - sd * totalled(da, like) * pa - sd * totalled(db, like) * pb
+            pd = pd - sd * totalled(dc, like) * pc
+        for j in range(len(w)):
+            wa = w[j]
+            wb = wa + pa * xa[j]
+            wc = wb + pb * xb[j]
+            wd = wc + pc * xc[j]
+            w[j] = wd + pd * xd[j]
+            if runs.uses == 1:
+                total[j] += (wa + wb) + (wc + wd)
+    copied(iterate, w)
+    copied(sums[TOTAL], total)
+
+
+@inline
+def _step(factor: float, schedule: NDArray[np.float64], number: int) -> float:
+    return float(factor * schedule[np.uint64(number)] if len(schedule) else factor)
+
+
+@uncached  # nothing of a user's is kept on disk
+def own_steps(update: Any, parameters: Any, moves: Any, runs: Runs, block: Block) -> None:
+    """`plain_steps` for a user's `update`. `moves` is None unless it takes a `Move`."""
+    (unit, (rows, at, targets), first, schedule), optimum = block, runs.optimum
+    for run in range(len(runs.factors)):
+        iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
+        w, use, copies = room_for(iterates[0]), first % runs.uses, len(iterates)
+        copy = use % copies
+        for t in range(len(at)):
+            if copies > 1 or not t:
+                w = copied(w if is_fixed(w) else iterates[copy], iterates[copy])
+            if use < copies:
+                _begin_round(sums, w, runs.batched)
+            row, target = rows[at[t, 0]], plain(targets[t])
+            at_optimum = prediction = zero(w)
+            for j in range(len(w)):
+                at_optimum += row[runs.probe + j] * optimum[j]
+                prediction += row[runs.probe + j] * (sums[_ANCHOR][j] if runs.batched else w[j])
+            residual = target + totalled(at_optimum, target) - totalled(prediction, target)
+            memory, x, weights = (
+                as_array(runs.memory[unit][run][copy], True),
+                viewed(row, targets),
+                viewed(w, targets),
+            )
+            d, step = memory.shape[1], _step(factor, schedule, first + t)
+            vectors = as_array(weights[:d], True), memory, as_array(x[:d], False)
+            update(parameters, *vectors, residual, step, *_move(moves, x, len(weights), d))
+            if copies > 1 or t == len(at) - 1:
+                copied(iterates[copy], w)
+            use, copy = use + 1, copy + 1 if copy + 1 < copies else 0
+            if use == runs.uses:
+                use = copy = 0
+
+
+def _move(moves: Any, row: Any, padded: int, d: int) -> Any:
+    """In a kernel, what follows `step` in a call of an update: the row's `Move`, or nothing."""
+
+
+@overload(_move, jit_options=HELPER, strict=False)
+def _compiled_move(moves: Any, row: Any, padded: Any, d: Any) -> Any:
+    def unpacked(moves: Any, row: Any, padded: Any, d: Any) -> tuple[Move]:
+        left, entered, last = row[2 * padded : 3 * padded], row[3 * padded : 4 * padded], 4 * padded
+        numbers = plain(row[last]), plain(row[last + 1]), plain(row[last + 2])
+        return (Move(as_array(left[:d], False), as_array(entered[:d], False), *numbers),)
+
+    return (lambda moves, row, padded, d: ()) if moves == types.none else unpacked
+
+
+@inline
+def _begin_round(sums: Any, w: Any, batched: bool) -> None:
+    for j in range(len(w)):
+        sums[TOTAL][j] += w[j]
+    for j in range(len(w) * batched):
+        sums[_ANCHOR][j] = w[j]
+
+
+@kernel
+def add_last(iterates: Any, sums: Any) -> None:
+    """Sum each run's copies as they now are, with subnormal numbers rounded to zero."""
+    for unit in range(len(iterates)):
+        for run in range(len(iterates[unit])):
+            for copy in range(len(iterates[unit][run])):
+                w, last = iterates[unit][run][copy], sums[unit][run][LAST]
+                for j in range(len(w)):
+                    w[j] = (w[j] + TINY) - TINY
+                    last[j] += w[j]
