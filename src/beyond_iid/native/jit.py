@@ -11,6 +11,7 @@ from numba.extending import register_jitable
 
 from beyond_iid._support.fingerprint import source_file
 from beyond_iid.native.cache import KernelCache, folder_of
+from beyond_iid.native.helpers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,7 +19,8 @@ _COMPILING = threading.RLock()
 _TYPES: dict[Hashable, Any] = {}
 # No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
-HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False}  # those of `inline`, for an overload
+# Those of `inline`, for an overload.
+HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False, "pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:

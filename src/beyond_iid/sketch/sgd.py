@@ -14,17 +14,13 @@ example and adds up those of the next, so the processor stores while it waits fo
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, prefetch, zero
 from beyond_iid.sketch.cells import LINE, CellStore
 
 SQUARED, CROSS_ENTROPY = 0, 1
 _AHEAD = 48  # rows between asking for a cell and reading it
-
-# The helpers make no array, so they can go without the reference counts that LLVM would leave in their loops.
-inline: Any = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
 
 
 def read(store: CellStore, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
