@@ -51,8 +51,8 @@ class Extrapolated:
     algorithm : Algorithm
         Any algorithm. The longest of the steps must be stable too.
     order : int
-        The number of runs, at most 16. The estimate's mean then misses w* by O(step**order). Only `step` is
-        multiplied, so the bias that `TDC` owes to its `second_step` stays.
+        The number of runs, at most 16. The estimate's mean then misses w* by O(step**order). `TDC`'s
+        `second_step` is multiplied along with a constant step, though not with a schedule.
 
     Examples
     --------
@@ -135,6 +135,11 @@ class TDC(SGD):
         super().__post_init__()
         object.__setattr__(self, "second_step", positive("second_step", self.second_step))
 
+    @property
+    def constant_step(self) -> float:
+        """`step`, or 0 for a schedule. A run at a multiple of it takes that multiple of `second_step` too."""
+        return 0.0 if callable(self.step) else self.step
+
     def update(  # type: ignore[override]  # asking for the move is optional
         self, w: np.ndarray, memory: np.ndarray, x: np.ndarray, residual: float, step: float, move: Move
     ) -> None:
@@ -143,10 +148,11 @@ class TDC(SGD):
         for j in range(len(w)):
             along += x[j] * v[j]
             expected += move.features[j] * v[j]
+        second_step = self.second_step * (step / self.constant_step if self.constant_step else 1.0)
         correction = move.discount * (1 - move.trace) * along
         for j in range(len(w)):
             w[j] += step * (residual * x[j] - correction * move.next_features[j])
-            v[j] += self.second_step * (residual * x[j] - move.ratio * expected * move.features[j])
+            v[j] += second_step * (residual * x[j] - move.ratio * expected * move.features[j])
 
     @classmethod
     def size_name(cls) -> None:

@@ -135,7 +135,11 @@ def plain_estimate(problem, method, path, noise, start, multiple=1):
             if isinstance(method, TDC):
                 v = memory[0, 0]
                 own += step * (residual * z - move.discount * (1 - move.trace) * (z @ v) * move.next_features)
-                v += method.second_step * (residual * z - move.ratio * (move.features @ v) * move.features)
+                v += (
+                    multiple
+                    * method.second_step
+                    * (residual * z - move.ratio * (move.features @ v) * move.features)
+                )
             else:
                 method.update(own, None, z, residual, step / method.batch if method.batched else step)
         iterates.append(w.mean(axis=0))
@@ -319,10 +323,11 @@ def test_an_average_at_a_short_step_has_the_variance_of_least_squares(problem):
     assert found.variance == expected and np.trace(problem.covariance @ found.covariance) == expected
 
 
+@pytest.mark.parametrize("kind", [SGD, lambda step: TDC(step, 2 * step)], ids=["TD", "TDC"])
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
-def test_each_run_of_an_extrapolation_gains_an_order(order):
+def test_each_run_of_an_extrapolation_gains_an_order(order, kind):
     problem = RewardProcess(*THREE)
-    biases = [exact_risk(problem, Extrapolated(SGD(step), order), math.inf) ** 0.5 for step in (1e-3, 2e-3)]
+    biases = [exact_risk(problem, Extrapolated(kind(step), order), math.inf) ** 0.5 for step in (1e-3, 2e-3)]
     assert math.log2(biases[1] / biases[0]) == pytest.approx(order, abs=0.1)
 
 
