@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,9 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import lapack, solve_triangular
 from sklearn.linear_model import LinearRegression, SGDRegressor
+from threadpoolctl import threadpool_limits
 
 from beyond_iid.benchmarks import sketches
-from beyond_iid.benchmarks.case import Case, Sides, same_mean, same_values
+from beyond_iid.benchmarks.case import Case, Sides, same_mean, same_values, seconds_of
 from beyond_iid.benchmarks.simulations import problem_of
 from beyond_iid.compare.comparison import compare
 from beyond_iid.compare.recording import Recording
@@ -30,6 +32,7 @@ from beyond_iid.markov import (
 )
 
 _SAMPLES, _PILOT = 10_000, 200
+_STATES = 2, 5, 10, 15, 20, 25, 30, 35, 40, 50, 70, 100, 150, 200, 300
 _CHUNK = 100  # rows in a call of partial_fit
 _STEPPERS = {
     "SGD": (SGD(0.01), "constant"),
@@ -48,6 +51,9 @@ def cases() -> Iterator[Case]:
             sides = partial(_exact, problem, method)
             yield Case(f"`exact_risk`, {method.label}", "sticky chain", size, "our simulation to 1%", sides)
         yield Case("`tune`, SGD", "sticky chain", size, "our simulation of 20 steps", partial(_tune, problem))
+    for name, dimension in product(("sticky chain", "restless chain"), (1, 2, 5)):
+        size, peer = f"2 to {_STATES[-1]} states, d = {dimension}", "itself on a larger chain, at worst"
+        yield Case("`exact_risk`, SGD", name, size, peer, partial(_sizes, name, dimension))
     for rows, columns in (1000, 5), (200_000, 5), (20_000, 100), (5000, 500):
         yield from _stream_cases(f"{rows:,} rows, d = {columns}", partial(_table, rows, columns))
     for rows, columns in (1000, 5), (5000, 30), (20_000, 100):
@@ -82,6 +88,14 @@ def _exact(make: Any, method: Any) -> Sides:
     replicates = int((100 * pilot.std() / pilot.mean()) ** 2)
     simulated = partial(simulate_risk, problem, method, _SAMPLES, replicates, 0)
     return Sides(partial(exact_risk, problem, method, _SAMPLES), simulated, same_mean)
+
+
+def _sizes(name: str, dimension: int) -> Sides:
+    """The two chains for which the smaller takes longest beside the larger."""
+    calls = [partial(exact_risk, problem_of(name, states, dimension), SGD(0.05), 10**6) for states in _STATES]
+    with threadpool_limits(1):
+        seconds = {call: min(seconds_of(call), seconds_of(call)) for call in calls}
+    return Sides(*max(combinations(calls, 2), key=lambda pair: seconds[pair[0]] / seconds[pair[1]]))
 
 
 def _tune(make: Any) -> Sides:

@@ -50,12 +50,13 @@ def measure(case: Case, rounds: int) -> Timing:
     ours, peer, agree = case.sides()
     with threadpool_limits(1):
         results = ours(), peer()
-        seconds = np.array([[_turn(ours), _turn(peer)] for _ in range(rounds)])
+        seconds = np.array([[seconds_of(ours), seconds_of(peer)] for _ in range(rounds)])
     gain = np.median(seconds[:, 1] / seconds[:, 0])
     return Timing(case, float(np.median(seconds[:, 0])), float(gain), agree is None or agree(*results))
 
 
-def _turn(run: Callable[[], Any]) -> float:
+def seconds_of(run: Callable[[], Any]) -> float:
+    """The CPU seconds of one call, in one turn."""
     began, calls = time.process_time(), 0
     while (elapsed := time.process_time() - began) < _SHORTEST_TURN or not calls:
         run()
