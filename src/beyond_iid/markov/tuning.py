@@ -91,7 +91,7 @@ def tune(
     simulated, usual, calls = _simulated_operations(problem, example, samples, replicates), example, 1.0
     if Definition(example).copies > 1 and simulated <= MOST_OPERATIONS:  # every pair of copies has its cost
         usual = build(unit / 4, _size(math.log2(samples) / 2, samples))
-        calls = MOST_OPERATIONS / max(simulated, _PATIENCE)
+        calls = max(1, MOST_OPERATIONS / max(3 * simulated, _PATIENCE))  # simulation also chooses less well
     is_exact = affordable(problem, usual, samples, _USUAL_TRIALS * calls, rough=True)
     if not is_exact and simulated > MOST_OPERATIONS:
         raise ValueError(

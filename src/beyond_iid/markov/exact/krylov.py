@@ -16,19 +16,18 @@ from scipy import linalg
 from tqdm import tqdm
 
 from beyond_iid._support.arguments import memory_limit
-from beyond_iid.markov.exact.limits import MARGIN, MOST_OPERATIONS, RouteResult, Tolerance
+from beyond_iid.markov.exact.limits import MOST_OPERATIONS, RouteResult, Tolerance
 from beyond_iid.markov.exact.round_maps import Map, RoundMaps, source_count
 from beyond_iid.markov.exact.squaring import Rounds, window_sums
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, stored_entries
 
 MOST_VECTORS = 800
-AIM = 1e-3  # the share of the tolerance at which a space stops growing
 
 _USUAL_VECTORS = 150  # that memory must hold
 _MOST_BYTES = 8e9
 _STRIDE = 8  # the fewest vectors of powers that are left out for the estimate of the error
-_RESIDUALS = (1e-2, 1e-4, 1e-6)  # times the aim: asked of the spaces in turn, until the risks settle
+_RESIDUALS = 1e-7, 1e-9, 1e-11, 1e-13, 1e-15  # asked of the spaces in turn, until the risks settle
 _OVERFLOW = 700  # the logarithm of a growth that no float64 holds
 _POLE, _POLES_APART = 10, 30  # a time t is served by a pole at 1 + 10/t, or by one so many times as far
 _FEW_STATES = 64  # whose eigenvalues cost little beside any space
@@ -71,14 +70,16 @@ def _floats(system: System, crossed: bool) -> int:
 
 
 def _cost_of_powers(system: System, windows: list[range], crossed: bool) -> float:
-    """With about the fewest vectors that were seen where the chain or the features are so slow."""
+    """With about the fewest vectors seen where the chain, the features and the run are like these."""
     problem, states, m = system.problem, len(system.first_law), system.size
     slow = modes(problem) if 1 < states <= _FEW_STATES else np.median(problem.behaviour.diagonal())
     rate = np.clip(
         min(np.abs(1 - slow**system.definition.round_length).min(), 10 / system.condition), 1e-4, 1
     )
     rounds = max(window.stop for window in windows)
-    vectors = min(4 * rounds**0.5, (24 + 7 * len(system.output)) * system.runs**0.5 / rate**0.125)
+    progress = min(1, system.definition.step * np.trace(problem.covariance) * rounds / 50)
+    vectors = (24 + 7 * len(system.output)) * system.runs**0.5 * progress**0.2 / (rate * system.uses) ** 0.125
+    vectors = min(4 * rounds**0.5, max(vectors, 2 * _STRIDE))
     moves = sum(v.length + (v.skip if system.is_sparse else bool(v.skip)) for v in system.visits)
     move = 16 * system.edges if system.is_sparse else states**2
     sample = 30 * len(system.origins) * m + 100 * system.edges * system.runs * system.is_coupled
@@ -140,7 +141,7 @@ class _Space:
 
     def matrix(self, size: int, is_blurred: bool = False) -> np.ndarray:
         """L on the first `size` vectors; if `is_blurred`, with one more rounding error in each entry."""
-        blur = np.eye(size) + np.random.default_rng(0).uniform(-1, 1, (size, size)) if is_blurred else 0
+        blur = np.eye(size) + np.random.default_rng(0).uniform(-0.3, 0.3, (size, size)) if is_blurred else 0
         return np.eye(size) + (self._matrix[:size, :size] - 2.0**-53 * blur)
 
     def grow(self, residual: float) -> None:
@@ -201,14 +202,18 @@ class _Space:
 def _settled(
     maps: RoundMaps, own: RoundMaps, spaces: list[_Space], windows: list[range], wanted: Tolerance
 ) -> RouteResult:
-    for residual in _RESIDUALS:
+    before = np.full(len(windows), np.inf)
+    for residual in (each for each in _RESIDUALS if each < wanted.aim / 10):
         for space in spaces:
-            space.grow(residual * AIM * wanted.relative)
+            space.grow(residual)
         found = _judged(maps, own, spaces, windows)
-        # Once a space is full, the others' growth buys little, so the promised accuracy will do.
-        aim = AIM if all(space.can_grow or space.is_whole for space in spaces) else 1 / MARGIN
-        if wanted.is_met(found, aim) or not any(space.can_grow for space in spaces):
+        # Once a space is full, or rounding has the last word, growth buys little. Then the promise will do.
+        gains = (
+            all(space.can_grow or space.is_whole for space in spaces) and (found.errors < before / 10).any()
+        )
+        if wanted.is_met(found, by_aim=gains) or not any(space.can_grow for space in spaces):
             break
+        before = found.errors
     return found
 
 
@@ -254,7 +259,7 @@ def _projected(maps: RoundMaps, own: RoundMaps, spaces: list[_Space]) -> tuple[R
         else:  # what a constant adds
             moments[:, part, 0, part] += space.length
             start[part, size:, 0] = maps.shares / maps.shares.sum()
-        chunks = [(at, space.basis[at : min(at + 32, space.size)]) for at in range(0, space.size, 32)]
+        chunks = [(at, space.basis[at : min(at + 16, space.size)]) for at in range(0, space.size, 16)]
         for at, vectors in chunks + [(size, maps.steady)] * (part == -1):  # the constants count once
             (crossed, means), columns = maps.pairing(vectors), slice(at, at + len(vectors))
             paired[part, :, columns], firsts[part, :, columns] = backward.basis[:k] @ crossed.T, means.T

@@ -25,13 +25,15 @@ class RouteResult(NamedTuple):
 class Tolerance(NamedTuple):
     """The error that is allowed: `relative` to a risk plus what it stands `beside`, and then the `floor`."""
 
-    relative: float
     floor: float
+    relative: float = ACCURACY
+    aim: float = 1e-9  # the relative error at which a route stops working for more
     beside: Any = 0.0
 
-    def is_met(self, found: RouteResult, share: float = 1 / MARGIN) -> bool:
-        """Whether every error is within this share of it. An overflow is exact."""
-        allowed = share * self.relative * (np.abs(found.risks) + self.beside) + self.floor / MARGIN
+    def is_met(self, found: RouteResult, by_aim: bool = False) -> bool:
+        """Whether every error clears it by the margin, or else is within the aim. An overflow is exact."""
+        relative = self.aim if by_aim else self.relative / MARGIN
+        allowed = relative * (np.abs(found.risks) + self.beside) + self.floor / MARGIN
         return not ((found.errors > allowed) & np.isfinite(found.risks)).any()
 
 

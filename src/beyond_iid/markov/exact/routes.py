@@ -30,10 +30,10 @@ from beyond_iid.markov.exact.system import System, Visit
 from beyond_iid.markov.finite.problem import FiniteProblem
 
 _ROUNDING = 2.0**-48  # of float64 moments, beside the squared means that cancel in a variance
-_QUICK = 1e8  # operations: some 2 ms, which is less than the other routes take to set up
-_WORTH_WAITING = 1e11  # a few seconds, for digits that only squaring keeps
+_QUICK = 4e7  # operations: about a millisecond, which is less than the other routes take to set up
+_EXTRA_PRECISION = 10  # what a covariance by squaring costs, in risks
 _ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
-_ROUGH = 1e-2  # the accuracy that will do to rank settings
+_ROUGH = 0.1, 1e-5  # the accuracy and the aim that will do to rank settings
 _OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
 
 
@@ -57,12 +57,11 @@ class Computation:
         rough: bool = False,
         centre: np.ndarray | None = None,
     ) -> None:
-        self._is_centred = centre is not None  # for a covariance, which squaring gives whole
         self._windows, self._what = windows, describe(problem, definition)
         floor = FLOOR * squared_scale(problem, start)
         if centre is not None:  # a variance falls as 1/T, so its floor does too
             floor *= min(1, 1e6 / max(window.stop for window in windows))
-        self._tolerance, self._is_rough = Tolerance(_ROUGH if rough else ACCURACY, floor), rough
+        self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
         # From a stationary start, one copy and a pair at each distance stand for all of Parallel SGD's.
         # Two copies on a periodic chain can cancel, so they stay together.
         by_pairs = _take_turns(definition) and definition.copies > min(problem.period, 2)
@@ -83,17 +82,24 @@ class Computation:
     def spreads(self, as_matrix: bool) -> tuple[np.ndarray, np.ndarray]:
         """Each window's covariance of ŵ, or its variance as a 1 × 1 matrix; and whether that is accurate."""
         size = self._system.problem.dimension if as_matrix else 1
-        if self._routes[0][0].outcome is not squaring.outcome:
-            require_affordable(self._what, self.operations * size * (size + 1) / 2)
-        found = self._of_all_copies(partial(self._spreads, as_matrix))
-        matrices, errors = (each.reshape(-1, size, size) for each in (found.risks, found.errors))
-        allowed = ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
-        return matrices, MARGIN * errors.max(axis=(1, 2)) <= allowed
+        routes, entries = self._routes[-1], size * (size + 1) / 2
+        squared = next((each.operations for each in routes if each.outcome is squaring.outcome), np.inf)
+        # Squaring gives a whole matrix, with more digits. It goes first unless it is dearer, and then last.
+        first = squared <= max(1, entries / _EXTRA_PRECISION) * routes[0].operations
+        require_affordable(self._what, self.operations * (1 if first else entries))
+        last = [True] if _EXTRA_PRECISION * squared < MOST_OPERATIONS else []
+        for by_squaring in [True] if first else [False, *last]:
+            found = self._of_all_copies(partial(self._spreads, as_matrix, by_squaring))
+            matrices, errors = (each.reshape(-1, size, size) for each in (found.risks, found.errors))
+            allowed = ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
+            if (accurate := MARGIN * errors.max(axis=(1, 2)) <= allowed)[-1]:
+                break
+        return matrices, accurate
 
-    def _spreads(self, as_matrix: bool, gaps: np.ndarray, _: Tolerance) -> RouteResult:
-        """`spreads` for each gap, flattened. Squaring gives a whole matrix, and the others an entry."""
+    def _spreads(self, as_matrix: bool, by_squaring: bool, gaps: np.ndarray, _: Tolerance) -> RouteResult:
+        """`spreads` for each gap, flattened."""
         rows = self._system.estimate if as_matrix else self._system.output
-        if self._routes[bool(gaps[0])][0].outcome is squaring.outcome:
+        if by_squaring:
             each = partial(squaring.covariances, self._system.measuring(rows), self._windows)
             found = np.stack([each(gap) for gap in gaps], axis=1)
             found = found if as_matrix else np.trace(found, axis1=3, axis2=4)
@@ -149,7 +155,7 @@ class Computation:
         return [route for route in routes if fits_in_memory(route.memory)]
 
     def _prefers_squaring(self, operations: float) -> bool:
-        if operations <= (_WORTH_WAITING if self._is_centred else _QUICK):
+        if operations <= _QUICK:
             return True
         most = self._tolerance.relative / _ROUND_ERROR
         is_long = max(window.stop for window in self._windows) > most

@@ -32,7 +32,7 @@ def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[f
     case, move, coupling = 2000 + 45 * m * entries, 70 + 6 * entries, (500 + 65 * entries) * system.runs
     sample = cases * case + edges * (move + coupling * system.is_coupled)
     floats = cases * m * (4 * m + 3 * len(windows) * problem.dimension + 3 * m * system.uses)
-    return 8.0 * floats, float(rounds * (system.uses * sample + skips * move))
+    return 8.0 * floats, float(2e7 + rounds * (system.uses * sample + skips * move))
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
