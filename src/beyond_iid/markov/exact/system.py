@@ -19,7 +19,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact.linear import affine_parts
 from beyond_iid.markov.exact.subproblems import axes_of, modes
 from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.finite.transitions import law_after
@@ -295,6 +294,8 @@ class System:
 
         The additions have a column for each axis, one for the iterate `rest`, and one for the residual.
         """
+        from beyond_iid.markov.exact.linear import affine_parts  # it loads numba
+
         basis = np.kron(np.eye(1 + self.definition.memory_vectors), axes)
         kept, gained, added = affine_parts(self.definition, self._samples, steps)
         change = kept - np.eye(len(basis))
