@@ -18,7 +18,7 @@ def estimate(replicates: pd.DataFrame, value: str, by: Sequence[str] = ()) -> pd
     groups = replicates.groupby(list(by), sort=False, dropna=False).ngroup().to_numpy()
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     values, firsts = replicates[value].to_numpy(float)[order], np.cumsum(sizes) - sizes
-    found: dict[str, Any] = {name: replicates[name].iloc[order[firsts]].tolist() for name in by}
+    found: dict[str, Any] = {name: replicates[name].array[order[firsts]].tolist() for name in by}
     for size in np.unique(sizes):  # groups of one size are summarised together
         for name, column in _summaries(values[firsts[sizes == size, None] + np.arange(size)]).items():
             found.setdefault(name, np.empty(len(sizes), column.dtype))[sizes == size] = column

@@ -103,9 +103,20 @@ def test_sums_of_products_are_used_only_where_they_match_the_factor(likeness, no
     np.testing.assert_allclose([*model.coef_, model.intercept_], factor.weights(), rtol=1e-10)
     squares = [
         np.sum((each.rows @ np.append(-each.fit().solution, 1)) ** 2)
-        for each in (model._stream.batches.total(), factor)
+        for each in (model._stream.total(), factor)
     ]
     assert squares[0] == pytest.approx(squares[1], rel=1e-4)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize(
+    ("count", "width"), [(1, 5), (30, 70), (20_000, 1), (9000, 6), (9000, 7), (9000, 41)]
+)
+def test_a_table_of_any_shape_has_the_weights_of_lstsq(count, width, intercept):
+    features, response = np.hsplit(np.random.default_rng(0).normal(1, size=(count, width + 1)), [width])
+    model = fitted(features, response[:, 0], fit_intercept=intercept)
+    expected = np.linalg.lstsq(np.c_[features, np.full(count, float(intercept))], response[:, 0])[0]
+    np.testing.assert_allclose([*model.coef_, model.intercept_], expected, atol=1e-12)
 
 
 def test_a_quartic_in_the_year_fits_in_every_order():

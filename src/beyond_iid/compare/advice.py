@@ -8,6 +8,7 @@ forecasts worse than the last value or the mean, or if a lag of 1 would remove a
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from beyond_iid.compare.recording import Recording
@@ -40,16 +41,16 @@ def chosen(best: pd.DataFrame, least_risk: float) -> pd.Series:
 
     One whose order is drawn competes with two standard errors added, as the best of many means is lucky.
     """
-    rows = best.set_index("algorithm", drop=False)
-    cautious = (rows["mean"] + 2 * rows.standard_error.fillna(0)).drop(SHUFFLED)
-    plain, winner = rows.loc[PLAIN], rows.loc[cautious.idxmin()]
-    is_enough = plain["mean"] <= _good_enough(best, least_risk)
-    return plain if is_enough or plain["mean"] < WORTHWHILE_GAIN * cautious.min() else winner
+    names, risk = best["algorithm"].tolist(), best["mean"].to_numpy()
+    cautious = risk + 2 * np.nan_to_num(best["standard_error"].to_numpy())
+    cautious[names.index(SHUFFLED)], plain = np.inf, names.index(PLAIN)
+    stays = risk[plain] <= _good_enough(best, least_risk) or risk[plain] < WORTHWHILE_GAIN * cautious.min()
+    return best.iloc[plain if stays else int(cautious.argmin())]
 
 
 def gradient_advice(best: pd.DataFrame, least_risk: float, kinds: Kinds = KINDS) -> str:
     """Which gradient method to use, and whether shuffling the rows would help it."""
-    risk, row = best.set_index("algorithm")["mean"], chosen(best, least_risk)
+    risk, row = _by_name(best, "mean"), chosen(best, least_risk)
     use = f"If you must take gradient steps, use {method_of(row, kinds)!r}"
     is_enough = row["mean"] <= _good_enough(best, least_risk)
     if row.algorithm != PLAIN:
@@ -77,20 +78,19 @@ def ratio_text(ratio: float) -> str:
 
 
 def _good_enough(best: pd.DataFrame, least_risk: float) -> float:
-    shuffled = best.set_index("algorithm").loc[SHUFFLED]
-    return max(
-        WORTHWHILE_GAIN * shuffled["mean"],
-        shuffled["mean"] + 3 * shuffled["deviation"],
-        TOLERABLE_SHARE * least_risk,
-        TOLERABLE_RISK,
-    )
+    mean, deviation = (_by_name(best, column)[SHUFFLED] for column in ("mean", "deviation"))
+    return max(WORTHWHILE_GAIN * mean, mean + 3 * deviation, TOLERABLE_SHARE * least_risk, TOLERABLE_RISK)
+
+
+def _by_name(best: pd.DataFrame, column: str) -> dict[str, float]:
+    return dict(zip(best["algorithm"].tolist(), best[column].to_numpy(), strict=True))
 
 
 def _held_out_check(recording: Recording, best: pd.DataFrame) -> Iterator[str]:
     """The held-out rows choose nothing, but they may speak against the choice."""
     if later := recording.held_out:
         own, references = chosen(best, recording.least_risk).held_out, later.references
-        rivals = [(best.set_index("algorithm").held_out[PLAIN], "plain SGD")]
+        rivals = [(_by_name(best, "held_out")[PLAIN], "plain SGD")]
         if references["least_squares"] <= references["last_value"]:  # else the model is at fault
             rivals.append((references["last_value"], "the last value"))
         risk, name = min(rivals)

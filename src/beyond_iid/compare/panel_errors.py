@@ -21,25 +21,23 @@ from scipy.sparse import csr_array
 
 from beyond_iid.compare.recording import Panel, Recording
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.stream.dependence import BatchFactors, ErrorBars, autocorrelation_time
+from beyond_iid.markov.stream.batches import Batches
+from beyond_iid.markov.stream.dependence import ErrorBars, autocorrelation_time, error_bars
 
 _FEWEST_PERIODS = 8
 _FEWEST_SPANS = 20  # autocorrelation times of the residual, for the intercepts
 
 
-def two_way_bars(
-    recording: Recording, panel: Panel, batches: BatchFactors, contrasts: np.ndarray
-) -> ErrorBars:
+def two_way_bars(recording: Recording, panel: Panel, batches: Batches, contrasts: np.ndarray) -> ErrorBars:
     """Those of `contrasts @ recording.optimum`. `batches` holds the recording's rows."""
     periods, total = len(np.unique(panel.periods)), recording.factor
-    batches.cosines = min(batches.cosines, max(2, periods // 3))
-    bars = batches.error_bars(total, contrasts, recording.offsets)
+    bars = error_bars(batches, total, contrasts, recording.offsets, max(2, periods // 3))
     whitener = total.basis @ total.fit(recording.offsets).whitener
     pulls = recording.features @ (whitener @ (contrasts @ whitener).T)
     rows = np.arange(recording.rows)
     members = csr_array((np.ones(len(rows)), (pd.factorize(panel.units)[0], rows)))
     evidence, influences = members @ pulls**2, np.multiply(pulls, recording.residual[:, None], out=pulls)
-    numbers = np.arange(1, batches.cosines + 1)
+    numbers = np.arange(1, bars.cosines + 1)
     waves = (np.sqrt(2) * np.cos(np.pi * number * (rows + 0.5) / len(rows)) for number in numbers)
     seen = np.mean([np.sum((members * wave @ influences) ** 2, axis=0) for wave in waves], axis=0)
     with np.errstate(all="ignore"):

@@ -92,7 +92,7 @@ def _risk_in_regressor(recording: Recording, method: Method, swept: float) -> fl
         return np.inf
     watch = Watch(definition, len(recording.optimum))
     watch.taken(recording.features, recording.response)
-    if not (definition.is_random or watch.wild_rows):
+    if not (definition.is_random or watch.tally.wild_rows):
         return swept
     from beyond_iid.markov.stream.regressor import StreamRegressor  # scikit-learn takes a second to load
 

@@ -78,19 +78,20 @@ def risks(
 
     Where rows are held out, the column `held_out` has the risk on those.
     """
-    labels, weights = [], []
+    names, sizes, weights = [], [], []
     for entry, rng in runs:
         features, response = recording.features, recording.response
         if entry.shuffled:
             order = rng.permutation(recording.rows)
             features, response = features.take(order, axis=0), response[order]
         weights.append(tail_averages(entry.algorithm(1.0), steps, features, response, rng))
-        labels += [(entry.name, entry.size, step) for step in steps]
-    found = pd.DataFrame(labels, columns=["algorithm", "size", "step"])
-    found["risk"] = np.concatenate([recording.excess_risk(each) for each in weights])
+        names += [entry.name] * len(steps)
+        sizes += [entry.size]
+    found = {"algorithm": names, "size": np.repeat(sizes, len(steps)), "step": np.tile(steps, len(sizes))}
+    found["risk"] = recording.excess_risk(np.concatenate(weights))
     if recording.held_out:
-        found["held_out"] = np.concatenate([recording.held_out.risk(each) for each in weights])
-    return found
+        found["held_out"] = recording.held_out.risk(np.concatenate(weights))
+    return pd.DataFrame(found)
 
 
 def summarised(runs: pd.DataFrame, by: Sequence[str] = (), kinds: Kinds = KINDS) -> pd.DataFrame:

@@ -472,16 +472,32 @@ def minimum(_: Any, vector: Any, other: Any) -> Any:
 
 
 @_intrinsic
-def eight_at(_: Any, array: Any, first: Any) -> Any:
-    """`array.flat[first : first + 8]` as a vector, for a contiguous NumPy array with any alignment."""
-    kind = _VectorType(array.dtype, 8)
+def in_eights(_: Any, array: Any) -> Any:
+    """A contiguous NumPy array as `Vectors` of eight lanes. If it has rows, they must fill whole vectors."""
+    kind = _VectorsType(_VectorType(array.dtype, 8), array.ndim)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data, vector = context.make_array(array)(context, builder, args[0]).data, context.get_value_type(kind)
-        address = builder.gep(data, [args[1]], source_etype=vector.element)
-        return builder.load(builder.bitcast(address, _POINTER), typ=vector, align=1)
+        view = context.make_array(array)(context, builder, args[0])
+        *shape, last = cgutils.unpack_tuple(builder, view.shape)
+        data = builder.bitcast(view.data, _POINTER)
+        return _pack(context, builder, kind, data, [*shape, builder.udiv(last, _INT64(8))])
 
-    return (kind(array, types.int64), lower) if array.layout == "C" else None
+    return (kind(array), lower) if array.layout == "C" else None
+
+
+@_intrinsic
+def eight_at(_: Any, row: Any, first: Any) -> Any:
+    """`row[first : first + 8]` as a vector, for a contiguous array of float64, with zeros past its end."""
+    kind = _VectorType(types.float64, 8)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view, zeros = context.make_array(row)(context, builder, args[0]), context.get_constant_null(kind)
+        left = _assemble(builder, [builder.sub(view.nitems, args[1])] * 8)
+        inside = builder.icmp_signed("<", left.type([*range(8)]), left)
+        address = builder.bitcast(builder.gep(view.data, [args[1]], source_etype=ir.DoubleType()), _POINTER)
+        return _call(builder, "llvm.masked.load.v8f64.p0", zeros.type, address, inside, zeros)
+
+    return (kind(row, types.int64), lower) if row.layout == "C" and row.dtype == types.float64 else None
 
 
 @_intrinsic

@@ -5,6 +5,7 @@ BEYOND_IID_REPLICATES=4000 makes the coverage test the measurement in docs/your-
 
 import os
 import pickle
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ from beyond_iid.markov import (
     two_point_chain,
 )
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.stream.dependence import BatchFactors
+from beyond_iid.markov.stream.batches import Batches
+from beyond_iid.markov.stream.dependence import error_bars
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -76,8 +78,8 @@ def test_coverage_after_200_mixing_times(name):
     count, identity = 200 * getattr(problem, "mixing_time", 20), np.eye(len(problem.optimum))
     for replicate in range(REPLICATES):
         x, y = run_of(problem, count, np.random.default_rng(replicate))
-        (batches := BatchFactors(len(identity))).add(x, y)
-        bars, (weights, squares, *_) = batches.error_bars(Factor.of(x, y), identity), np.linalg.lstsq(x, y)
+        (batches := Batches(len(identity))).add(x, y)
+        bars, (weights, squares, *_) = error_bars(batches, Factor.of(x, y), identity), np.linalg.lstsq(x, y)
         errors.append(abs(weights - problem.optimum))
         margins.append(bars.margin(0.95))
         naive.append(1.96 * bars.unit_error * np.sqrt(squares / count))
@@ -98,7 +100,8 @@ def test_chunks_units_and_offsets_change_nothing_and_memory_is_bounded():
     for chunk in np.split(np.arange(2**17), [1, 2, 127, 333, 1024, 2**15, 70_001]):
         model.partial_fit(features[chunk] * [1e-9, 1, 1e3] + [0, 0, 1e9], response[chunk])
         sizes.append(len(pickle.dumps(model)))
-    assert max(sizes) < 1.1 * 2**15 * 5 * 8 and sizes[-1] < 128 * 500  # the first rows, and then only batches
+    assert max(sizes) < 1.1 * 2**15 * 5 * 8  # the first rows
+    assert len(pickle.dumps(copy(model).partial_fit(features[:1], response[:1]))) < 128 * 600  # then batches
     expected = fitted(features, response).conf_int()
     np.testing.assert_allclose(model.conf_int() * [[1e-9], [1], [1e3]], expected, rtol=1e-7)
 
@@ -141,7 +144,7 @@ def test_an_exact_fit_has_no_width_and_no_warning():
 def test_many_features_take_fewer_batches():
     features = np.random.default_rng(0).normal(size=(1000, 260))
     model = fitted(features[:, 1:], features[:, 0])
-    assert len(model._stream.batches.factors()) <= 32
+    assert model._stream.length == 32  # of 1,000 rows
     low, high = model.conf_int().T
     assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.99
 

@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,10 @@ ALGORITHMS = [
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS, ids=repr)
 
 
+def decaying(t):
+    return 0.02 / t**0.5
+
+
 def rows(count):
     rng = np.random.default_rng(0)
     features = rng.normal(size=(count, 3))
@@ -57,6 +62,54 @@ def test_the_estimate_is_the_mean_of_the_plain_iterates_in_its_window(algorithm,
     np.testing.assert_allclose([*model.coef_, model.intercept_], expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 40])
+@pytest.mark.parametrize(
+    "algorithm",
+    [SGD(0.01), SGD(decaying), Replay(decaying, 3), ReverseReplay(0.01, 3), Parallel(decaying, 2)],
+)
+def test_rows_of_any_width_take_the_plain_steps(algorithm, width):
+    features = np.random.default_rng(0).normal(size=(96, width))
+    response, model = features.sum(axis=1), StreamRegressor(algorithm, random_state=5)
+    for chunk in np.split(np.arange(96), [1, 2, 9, 50]):
+        model.partial_fit(features[chunk], response[chunk])
+    rng = np.random.default_rng(np.random.RandomState(5).randint(2**31 - 1))
+    iterates = plain_iterates(algorithm, np.c_[features, np.ones(96)], response, np.zeros(width + 1), rng)
+    np.testing.assert_allclose([*model.coef_, model.intercept_], iterates[model.window_].mean(0), atol=1e-14)
+    assert model.coef_.tolist() == model.fit(features, response).coef_.tolist()
+
+
+@pytest.mark.parametrize("algorithm", [SGD(0.01), Parallel(0.01, 7), LeastSquares()], ids=repr)
+def test_any_kind_of_table_gives_the_bits_of_plain_floats(algorithm):
+    features, response = (np.round(2 * part) for part in rows(200))
+    expected = StreamRegressor(algorithm).fit(features, response).coef_.tolist()
+    kinds = [np.float32, np.int8, np.asfortranarray, pd.DataFrame, np.ndarray.tolist]
+    for kind in *kinds, lambda x: x.astype(">f8"), lambda x: x.repeat(2, axis=0)[::2]:
+        model = StreamRegressor(algorithm).partial_fit(kind(features[:99]), response[:99].astype(int))
+        assert model.partial_fit(kind(features[99:]), response[99:]).coef_.tolist() == expected
+
+
+@pytest.mark.parametrize("algorithm", [Replay(0.01, 3), LeastSquares()], ids=repr)
+def test_copies_and_pickles_go_their_own_ways(algorithm):
+    features, response = rows(300)
+    model = StreamRegressor(algorithm).fit(features[:100], response[:100])
+    others = [copy(model), pickle.loads(pickle.dumps(model))]
+    model.partial_fit(features[100:], response[100:])
+    for other in others:
+        other.partial_fit(features[100:], -response[100:])
+    assert others[0].coef_.tolist() == others[1].coef_.tolist() != model.coef_.tolist()
+    assert model.coef_.tolist() == StreamRegressor(algorithm).fit(features, response).coef_.tolist()
+
+
+@pytest.mark.parametrize("algorithm", [SGD(0.01), Extrapolated(SGD(0.01)), LeastSquares()], ids=repr)
+@pytest.mark.parametrize(("part", "value"), [(0, np.nan), (0, np.inf), (1, np.nan), (1, -np.inf)])
+def test_a_bad_number_far_into_a_call_leaves_the_model_as_it_was(algorithm, part, value):
+    model, spoilt = StreamRegressor(algorithm).fit(*rows(100)), rows(70_000)
+    before, spoilt[part][-9] = pickle.dumps(model), value
+    with pytest.raises(ValueError, match=f"Input {'Xy'[part]} contains"):
+        model.partial_fit(*spoilt)
+    assert pickle.dumps(model) == before
+
+
 @every_algorithm
 def test_a_pass_of_known_length_uses_the_papers_window_at_every_step(algorithm):
     features, response = rows(333)
@@ -67,6 +120,17 @@ def test_a_pass_of_known_length_uses_the_papers_window_at_every_step(algorithm):
         window = algorithm.window(algorithm.rounds(333))
         np.testing.assert_allclose(estimate, iterates[window].mean(axis=0), rtol=1e-12)
     assert np.isposinf(found[1]).all()
+
+
+@every_algorithm
+def test_a_sweep_multiplies_a_schedule(algorithm):
+    (features, response), scheduled = rows(333), replace(algorithm, step=decaying)
+    found = tail_averages(scheduled, [1e6, 1, 3], features, response, np.random.default_rng(1))
+    iterates = plain_iterates(scheduled, features, response, np.zeros(3), np.random.default_rng(1))
+    np.testing.assert_allclose(
+        found[1], iterates[algorithm.window(algorithm.rounds(333))].mean(0), rtol=1e-12
+    )
+    assert np.isposinf(found[0]).all()
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

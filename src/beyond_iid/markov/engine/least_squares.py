@@ -25,6 +25,7 @@ _EPSILON = float(np.finfo(float).eps)
 _BLOCK_FLOATS, _SHORTEST_BLOCK = 2**15, 256  # a block stays in the processor's cache
 _HARMLESS = 1e-9  # a change in the fitted values, beside their length about the origin
 _MOST_FREE_SHARE = 1e-4  # of a contrast that counts as determined
+_SAFE, _LEAST_SQUARE = 1e-4, 1e-200  # the least eigenvalue of scaled sums; a square that keeps its digits
 
 
 class Fit:
@@ -154,6 +155,10 @@ class Factor:
 
     def weights(self, offsets: ArrayLike = 0.0) -> np.ndarray:
         """The shortest least-squares weights, with the intercept last if there is one."""
+        if 0 < self.count < len(self.origin) - 1:  # the shortest fit through every row is a sum of the rows
+            x, y = (rows := self.about(0 * self.origin))[:, :-1], rows[:, -1]
+            if (shares := safe_solution(x @ x.T, y)) is not None:
+                return np.roll(shares @ x, -self.intercept)
         fit, shift = self.fit(offsets), np.zeros(len(self.basis))
         shift[-1] = self.origin[-1]
         return fit.shortest(fit.solution, self.basis, shift)
@@ -207,6 +212,21 @@ class RunningFactor:
 def lengths(matrix: np.ndarray) -> np.ndarray:
     """Of each column, with no square that could overflow or vanish."""
     return np.array([blas.dnrm2(column) if len(column) else 0.0 for column in matrix.T])
+
+
+def safe_solution(sums: np.ndarray, right: np.ndarray) -> np.ndarray | None:
+    """The solution from the upper half of sums of products, if that keeps about eleven digits.
+
+    Rounding moves a sum by about ε of the two columns' lengths. So with every column scaled to a length of 1,
+    the inverse, whose norm LAPACK estimates, must be small.
+    """
+    if not _LEAST_SQUARE < sums.diagonal().min() <= sums.diagonal().max() < 1 / _LEAST_SQUARE:
+        return None
+    (lower, failed), sizes = lapack.dpotrf(sums.T, lower=1, clean=0), np.sqrt(sums.diagonal())
+    lower /= sizes[:, None]
+    if failed or min(lower.diagonal().min() ** 2, lapack.dpocon(lower, 1, "L")[0]) < _SAFE:
+        return None
+    return np.asarray(lapack.dpotrs(lower, right / sizes, lower=1)[0] / sizes)
 
 
 def _inverse_if_clearly_full_rank(matrix: np.ndarray) -> np.ndarray | None:

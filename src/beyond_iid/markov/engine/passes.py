@@ -3,7 +3,8 @@
 The general simulator feeds it a problem's path, `StreamRegressor` a user's rows, and `compare` a recording.
 """
 
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,18 +12,58 @@ from numpy.typing import ArrayLike
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.algorithms import Algorithm
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.engine.step_lanes import DIVERGENCE_FACTOR, rounds_in_lanes
+from beyond_iid.markov.engine.step_lanes import DIVERGENCE_FACTOR, sums_in_lanes
 from beyond_iid.markov.engine.updates import move_arguments, packed_moves, with_update
 from beyond_iid.markov.extensions import Method
 from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import eight_at, lane_sum
+from beyond_iid.native.vectors import in_eights, lane_sum, zero
+
+Block = tuple[int, int, int, np.ndarray, np.ndarray, np.ndarray]
+"""Some rounds: their first row; how often they repeat, each time a round's length further on; that length;
+the rows that they use, and where each round ends in that list; and a schedule's step for every use."""
 
 _BLOCK = 2**16  # rows whose order of use is laid out at a time
-_NO_STEPS, _ANY_SEED = np.empty(0), np.random.SeedSequence(0)
+_NO_STEPS = np.empty(0)
 
 
-class Pass:
+class Reader:
+    """Lays out an algorithm's rounds, and keeps count of each copy's updates if a schedule needs that."""
+
+    def __init__(self, definition: Definition, rng: np.random.Generator) -> None:
+        self.definition, self.rng, self.updates = definition, rng, np.zeros(definition.copies, dtype=np.int64)
+        self.is_serial = definition.copies == 1 and not definition.batched  # each use is the next update
+        alike = not definition.is_random and (self.is_serial or definition.step is not None)
+        self._one_round = definition.uses(rng, 1) if alike else None
+
+    def blocks(self, rounds: int) -> Iterator[Block]:
+        """Those of the next rounds."""
+        length = self.definition.round_length
+        for first in range(0, rounds, at_once := max(1, _BLOCK // length)):
+            count = min(at_once, rounds - first)
+            uses, ends = self._one_round or self.definition.uses(self.rng, count)
+            repeats = count // len(ends)
+            scheduled = self._scheduled(ends, repeats) if self.definition.step is None else _NO_STEPS
+            yield first * length, repeats, length, uses, ends, scheduled
+
+    def _scheduled(self, ends: np.ndarray, repeats: int) -> np.ndarray:
+        before, copies = self.updates, len(self.updates)
+        if self.is_serial:
+            self.updates = before + repeats * ends[-1]
+            return self.definition.steps_at(np.arange(before[0] + 1, self.updates[0] + 1))
+        counts = np.diff(ends, prepend=0)
+        if self.definition.batched:
+            self.updates = before + np.count_nonzero(counts)
+            return self.definition.steps_at(np.repeat(before[0] + np.cumsum(counts > 0), counts))
+        owners = (np.arange(ends[-1]) - np.repeat(ends - counts, counts)) % copies
+        taken, numbers = np.bincount(owners, minlength=copies), np.empty_like(owners)
+        self.updates = before + taken
+        by_owner = np.arange(1, len(owners) + 1) + np.repeat(self.updates - np.cumsum(taken), taken)
+        numbers[np.argsort(owners, kind="stable")] = by_owner
+        return self.definition.steps_at(numbers)
+
+
+class Pass(Reader):
     """The state of an algorithm between rounds, at each of `scales` times its own step.
 
     If `halts`, a run that diverges is stopped there. Otherwise it goes on until it overflows.
@@ -36,18 +77,13 @@ class Pass:
         rng: np.random.Generator,
         halts: bool = True,
     ) -> None:
-        self.definition, self.rng, self.halts = definition, rng, halts
-        # An entry a run. A schedule's steps multiply these.
-        self.steps = np.outer(np.asarray(scales), [run.multiple for run in definition.runs]).ravel() * (
-            definition.step or 1.0
-        )
+        self.steps = _steps_of_runs(definition, scales) * (definition.step or 1.0)  # times any schedule's
         shape = len(self.steps), definition.copies, 1 + definition.memory_vectors, len(start)
         require_memory(repr(definition.algorithm), 3 * 8 * np.prod(shape, dtype=float))
+        super().__init__(definition, rng)
         self.states = np.zeros(shape)  # each copy's iterate, then its memory
         self.states[:, :, 0] = start
-        self.updates = np.zeros(definition.copies, dtype=np.int64)  # so far, if a schedule needs them
-        self.largest_response = 0.0
-        self._one_round = None if definition.is_random else definition.uses(rng, 1)
+        self.largest_response, self._limit = 0.0, DIVERGENCE_FACTOR if halts else np.inf
 
     @property
     def iterates(self) -> np.ndarray:
@@ -56,18 +92,8 @@ class Pass:
 
     @property
     def diverged(self) -> np.ndarray:
-        """For each scale, whether a run has diverged. One that was halted has a step of zero."""
-        lost = (self.steps == 0) | ~np.isfinite(self.states[:, :, 0]).all(axis=(1, 2))
-        return lost.reshape(-1, len(self.definition.runs)).any(axis=1)
-
-    def fork(self) -> Self:
-        """A pass that goes on from here, and leaves this one as it is."""
-        other = shallow_copy(self)
-        other.steps, other.states = self.steps.copy(), self.states.copy()
-        if self.definition.is_random:  # `deepcopy` would take as long as a thousand steps
-            other.rng = np.random.Generator(type(self.rng.bit_generator)(_ANY_SEED))
-            other.rng.bit_generator.state = self.rng.bit_generator.state
-        return other
+        """For each run, whether it has diverged. One that was halted has a step of zero."""
+        return np.asarray((self.steps == 0) | ~np.isfinite(self.states[:, :, 0]).all(axis=(1, 2)))
 
     def new_total(self, wanted: bool = True) -> np.ndarray:
         """Zeros for `advance` to add to, a row a run. Unless `wanted`, rows are empty and cost nothing."""
@@ -75,8 +101,7 @@ class Pass:
 
     def combined(self, rows: np.ndarray) -> np.ndarray:
         """The weighted sum of each scale's runs, as in extrapolation. `rows` has a row a run."""
-        runs = self.definition.runs
-        return np.sum([run.weight * rows[number :: len(runs)] for number, run in enumerate(runs)], axis=0)
+        return _combined(self.definition, rows)
 
     def advance(
         self,
@@ -92,55 +117,16 @@ class Pass:
         A residual is the response less ⟨probe, w⟩, and a row's probe is its features unless given.
         `moves` are for an update that takes one. Unless given, they are what the probes imply.
         """
-        definition, length = self.definition, self.definition.round_length
-        tuned = definition.is_plain and definition.step is not None and probes is None
-        in_lanes = tuned and self.halts and at_end and len(self.steps) > len(definition.runs)
-        alike = None if in_lanes or definition.step is None else self._one_round
-        rounds, features, response = len(response) // length, read_only(features), read_only(response)
+        definition, features = self.definition, read_only(features)
         if definition.takes_move and moves is None:
             onward = 0 * features if probes is None else features - probes
             moves = packed_moves(features, onward, float(probes is not None), 1.0, 0.0)
-        probes = features if probes is None else read_only(probes)
-        for first in range(0, rounds, at_once := max(1, rounds if alike else _BLOCK // length)):
-            uses, ends = alike or definition.uses(self.rng, min(at_once, rounds - first))
-            rows = features[(start := first * length) :], response[start:], uses, ends
-            if in_lanes:
-                self.largest_response = rounds_in_lanes(
-                    rows, definition.batched, self.steps, self.states[:, :, 0], total, self.largest_response
-                )
-            else:
-                self.largest_response = with_update(_rounds, definition)(
-                    rows,
-                    (probes[start:], self._scheduled(ends), rounds if alike else 1, length),
-                    None if moves is None else read_only(moves[start:]),
-                    (definition.batched, at_end, DIVERGENCE_FACTOR if self.halts else np.inf),
-                    (self.steps, self.states, total),
-                    self.largest_response,
-                )
-
-    def _scheduled(self, ends: np.ndarray) -> np.ndarray:
-        """The schedule's step for each use of a sample in these rounds; nothing for a constant step."""
-        if self.definition.step is not None:
-            return _NO_STEPS
-        if (copies := len(self.updates)) == 1 and not self.definition.batched:
-            self.updates = self.updates + ends[-1]
-            return self.definition.steps_at(np.arange(self.updates[0] - ends[-1], self.updates[0]) + 1)
-        counts = np.diff(ends, prepend=0)
-        taken: Any  # the updates of each copy
-        if self.definition.batched:
-            numbers, taken = (
-                np.repeat(self.updates[0] + np.cumsum(counts > 0), counts),
-                np.count_nonzero(counts),
+        rows = features, read_only(response), features if probes is None else read_only(probes)
+        moves, rule = None if moves is None else read_only(moves), (definition.batched, at_end, self._limit)
+        for block in self.blocks(len(response) // definition.round_length):
+            self.largest_response = with_update(_rounds, definition)(
+                rows, moves, block, rule, (self.steps, self.states, total), self.largest_response
             )
-        else:
-            owners = (np.arange(ends[-1]) - np.repeat(ends - counts, counts)) % copies
-            taken, by_owner = np.bincount(owners, minlength=copies), np.argsort(owners, kind="stable")
-            numbers = np.empty_like(owners)
-            numbers[by_owner] = np.arange(1, len(owners) + 1) + np.repeat(
-                self.updates - np.cumsum(taken) + taken, taken
-            )
-        self.updates = self.updates + taken
-        return self.definition.steps_at(numbers)
 
 
 def tail_averages(
@@ -152,21 +138,23 @@ def tail_averages(
     """
     definition = Definition(algorithm)
     definition.step = definition.step and 1.0
-    window = definition.window(algorithm.rounds(len(response)))
-    run = Pass(definition, steps, np.zeros(features.shape[1]), rng)
-    discarded, total = run.new_total(wanted=False), run.new_total()
-    first, last = (n * definition.round_length for n in (max(window[0] - 1, 0), window[-1]))
-    for rows, sums in (slice(first), discarded), (slice(first, last), total), (slice(last, None), discarded):
-        run.advance(features[rows], response[rows], sums, at_end=True)
+    window = definition.window(rounds := algorithm.rounds(len(response)))
+    if definition.is_plain:
+        rows, blocks = (read_only(features), read_only(response)), Reader(definition, rng).blocks(rounds)
+        total = sums_in_lanes(definition, _steps_of_runs(definition, steps), rows, blocks, window)
+    else:
+        run = Pass(definition, steps, np.zeros(features.shape[1]), rng)
+        discarded, total = run.new_total(wanted=False), run.new_total()
+        first, last = (n * definition.round_length for n in (max(window[0] - 1, 0), window[-1]))
+        for part, sums in (
+            (slice(first), discarded),
+            (slice(first, last), total),
+            (slice(last, None), discarded),
+        ):
+            run.advance(features[part], response[part], sums, at_end=True)
+        total[run.diverged] = np.nan
     with np.errstate(all="ignore"):
-        return np.where(run.diverged[:, None], np.inf, run.combined(total) / len(window))
-
-
-def shallow_copy(original: Any) -> Any:
-    """`copy.copy` for a plain object, in a fraction of its time."""
-    other = object.__new__(type(original))
-    other.__dict__ = vars(original).copy()
-    return other
+        return np.fmin(_combined(definition, total) / len(window), np.inf)
 
 
 def read_only(values: np.ndarray) -> np.ndarray:
@@ -174,6 +162,14 @@ def read_only(values: np.ndarray) -> np.ndarray:
     view = np.ascontiguousarray(values, dtype=float).view()
     view.setflags(write=False)
     return view
+
+
+def _steps_of_runs(definition: Definition, scales: ArrayLike) -> np.ndarray:
+    return np.outer(np.asarray(scales), [run.multiple for run in definition.runs]).ravel()
+
+
+def _combined(definition: Definition, rows: np.ndarray) -> Any:
+    return sum(run.weight * rows[at :: len(definition.runs)] for at, run in enumerate(definition.runs))
 
 
 _plain_update: Any = inline(Algorithm.update)
@@ -184,14 +180,13 @@ def _rounds(
     update: Any,  # None for plain SGD's
     parameters: Any,
     rows: Any,
-    extras: Any,
     moves: Any,  # None unless the update takes them
+    block: Block,
     rule: Any,
     runs: Any,
     largest_before: float,
 ) -> float:
-    """The rounds that `uses` and `ends` lay out, so many times over, each a round's length further on."""
-    (features, response, uses, ends), (probes, scheduled, repeats, length) = borrowed(rows), borrowed(extras)
+    (features, response, probes), (start, repeats, length, uses, ends, scheduled) = borrowed(rows), block
     (batched, at_end, limit), (steps, states, total) = rule, borrowed(runs)
     copies, dimension, largest = states.shape[1], states.shape[3], largest_before
     anchor = np.empty(dimension)
@@ -208,14 +203,16 @@ def _rounds(
                     for j in range(dimension):
                         anchor[j] = own_states[0, 0, j]
                 for use in range(np.uint64(first), np.uint64(end)):
-                    row, state = np.uint64(repeat * length + uses[use]), own_states[np.uint64(copy)]
+                    row, state = np.uint64(start + repeat * length + uses[use]), own_states[np.uint64(copy)]
                     w, y = state[0], response[row]
-                    prediction = dot(borrowed(anchor) if batched else w, probes[row])
+                    prediction = _dot(borrowed(anchor) if batched else w, probes[row])
                     largest = abs(y) if abs(y) > largest else largest
                     if abs(prediction) > limit * largest or not step:
                         steps[run] = step = 0.0
                         break
-                    own = step * share * scheduled[use] if len(scheduled) else step * share
+                    own = step * share
+                    if len(scheduled):
+                        own *= scheduled[np.uint64(repeat * len(uses)) + use]
                     if update is None:
                         _plain_update(parameters, w, state[1:], features[row], y - prediction, own)
                     else:
@@ -229,17 +226,14 @@ def _rounds(
 
 
 @inline
-def dot(w: np.ndarray, x: np.ndarray) -> float:
+def _dot(w: np.ndarray, x: np.ndarray) -> float:
     """⟨w, x⟩ as eight sums, since a step must wait for each addition of the longest one."""
-    rest, whole = 0.0, len(w) & -8
-    for j in range(np.uint64(whole), np.uint64(len(w))):
+    rest, sums = 0.0, zero(in_eights(w))
+    for j in range(np.uint64(len(w) & -8), np.uint64(len(w))):
         rest += w[j] * x[j]
-    if not whole:
-        return rest
-    sums = eight_at(w, 0) * eight_at(x, 0)
-    for j in range(8, whole, 8):
-        sums += eight_at(w, j) * eight_at(x, j)
-    return lane_sum(sums) + rest
+    for j in range(len(w) // 8):
+        sums += in_eights(w)[j] * in_eights(x)[j]
+    return lane_sum(sums) + rest if len(w) >= 8 else rest
 
 
 @inline

@@ -1,89 +1,77 @@
 """The tuned kernel of a sweep: plain SGD's update on recorded rows, with a step size in each vector lane."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from beyond_iid._support.arguments import require_memory
+from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import Vectors, absolute, lanes, native_lanes, rarely_negative, zero
+from beyond_iid.native.vectors import Vectors, absolute, lane_sum, lanes, native_lanes, rarely_negative, zero
 
 # A run has diverged once it predicts this many times the largest response that it has met.
 DIVERGENCE_FACTOR = 1e4
 
 
-def rounds_in_lanes(
-    rows: tuple[np.ndarray, ...],
-    batched: bool,
-    steps: np.ndarray,
-    iterates: np.ndarray,
-    total: np.ndarray,
-    largest: float,
-) -> float:
-    """Advance `iterates[step, copy]` in place, adding to `total[step]` the iterate that ends each round.
-
-    A run that diverges gets a step of zero. The result is the largest response so far.
-    """
-    arrays = steps[:, None, None], iterates, total[:, None]
-    vectors = [_in_lanes(array) for array in arrays]
-    moved = _in_lanes(iterates) if batched else vectors[1]
-    largest = _rounds(rows, batched, vectors[0], vectors[1], moved, vectors[2], largest)
-    groups = vectors[0].array.shape[1]
-    for array, own in zip(arrays, vectors, strict=True):
-        array[:] = own.array.transpose(1, 3, 0, 2).reshape(groups * native_lanes(), *array.shape[1:])[
-            : len(steps)
-        ]
-    return largest
-
-
-def _in_lanes(values: np.ndarray) -> Vectors:
-    """Entries [step, copy, j] as vectors [copy, group, j], with a lane a step and zeros to fill up."""
-    (steps, copies, dimension), width = values.shape, native_lanes()
-    vectors = Vectors(copies, -(-steps // width), dimension, lanes=width)
-    for group, first in enumerate(range(0, steps, width)):
-        part = values[first : first + width].transpose(1, 2, 0)
-        vectors.array[:, group, :, : part.shape[2]] = part
-    return vectors
+def sums_in_lanes(
+    definition: Definition, steps: np.ndarray, rows: Any, blocks: Iterable[Any], window: range
+) -> np.ndarray:
+    """For each step, the sum of the iterates in the window from a start at zero; NaN if the run diverges."""
+    width, dimension, order = native_lanes(), rows[0].shape[1], np.argsort(steps)  # the longest halt together
+    groups, largest = -(-len(steps) // width), 0.0
+    require_memory(repr(definition.algorithm), 8.0 * (2 + definition.copies) * groups * width * dimension)
+    own = Vectors(groups, lanes=width)
+    own.array.flat[: len(steps)] = steps[order]
+    state = Vectors(1 + definition.copies + definition.batched, groups, dimension, lanes=width)
+    for block in blocks:
+        largest = _rounds(rows, block, (definition.batched, window[0], window[-1]), own, state, largest)
+    sound = own.array[:, None] * np.isfinite(state.array).all(axis=(0, 2))[:, None] > 0
+    return np.where(sound, state.array[0], np.nan).swapaxes(1, 2).reshape(-1, dimension)[np.argsort(order)]
 
 
 @kernel
-def _rounds(
-    rows: Any,
-    batched: bool,
-    steps: Any,
-    weights: Any,
-    moved: Any,  # `weights` itself, but for a mini-batch, which reads the round's first weights
-    total: Any,
-    largest: float,
-) -> float:
-    features, response, uses, ends = rows
-    first = 0
-    for end in ends:
-        share, k = 1 / max(end - first, 1) if batched else 1.0, 0
-        for use in range(first, end):
-            row = np.uint64(uses[use])
-            largest = max(largest, abs(response[row]))
-            for g in range(len(weights[k])):
-                w, target, step = weights[k][g], moved[k][g], steps[0][g]
-                a = b = c = d = zero(w)  # four sums, since each addition waits for the one before
-                for j in range(len(w) // 4):
-                    a += w[4 * j] * features[row, 4 * j]
-                    b += w[4 * j + 1] * features[row, 4 * j + 1]
-                    c += w[4 * j + 2] * features[row, 4 * j + 2]
-                    d += w[4 * j + 3] * features[row, 4 * j + 3]
-                for j in range(len(w) & -4, len(w)):
-                    a += w[j] * features[row, j]
-                prediction = (a + b) + (c + d)
-                room = DIVERGENCE_FACTOR * largest - absolute(prediction)
-                if rarely_negative(room):
-                    _halt(room, step, w, target)
-                pull = share * step[0] * (response[row] - prediction)
-                for j in range(len(w)):
-                    target[j] += pull * features[row, j]
-            k = k + 1 if k + 1 < len(weights) else 0
-        if batched:
-            _copy(weights[0], moved[0])
-        _add_mean(total[0], weights)
-        first = end
+def _rounds(rows: Any, block: Any, rule: Any, steps: Any, state: Any, largest: float) -> float:
+    """`state` has the total, the copies, and the iterate that a batch moves. A diverged run's step is 0."""
+    (features, response), (start, repeats, length, uses, ends, scheduled) = rows, block
+    batched, first_counted, last_counted = rule
+    total, weights, number = state[0], state[1 : len(state) - batched], start // length
+    for repeat in range(repeats):
+        first = 0
+        for end in ends:
+            share, k = 1 / max(end - first, 1) if batched else 1.0, 0
+            for use in range(np.uint64(first), np.uint64(end)):
+                row = np.uint64(start + repeat * length + uses[use])
+                largest = max(largest, abs(response[row]))
+                factor = share * scheduled[np.uint64(repeat * len(uses)) + use] if len(scheduled) else share
+                for g in range(len(steps)):
+                    if not lane_sum(steps[g]):
+                        continue
+                    w, moved = weights[k][g], state[1 + k + batched][g]
+                    a = b = c = d = zero(w)  # four sums, since each addition waits for the one before
+                    for j in range(len(w) // 4):
+                        a += w[4 * j] * features[row, 4 * j]
+                        b += w[4 * j + 1] * features[row, 4 * j + 1]
+                        c += w[4 * j + 2] * features[row, 4 * j + 2]
+                        d += w[4 * j + 3] * features[row, 4 * j + 3]
+                    for j in range(len(w) & -4, len(w)):
+                        a += w[j] * features[row, j]
+                    prediction = (a + b) + (c + d)
+                    room = DIVERGENCE_FACTOR * largest - absolute(prediction)
+                    if rarely_negative(room):
+                        _halt(room, steps[g : g + 1], w, moved)
+                    pull = factor * steps[g] * (response[row] - prediction)
+                    for j in range(len(w)):
+                        moved[j] += pull * features[row, j]
+                k = k + 1 if k + 1 < len(weights) else 0
+            first, number = end, number + 1
+            for g in range(len(steps)):
+                for j in range(len(total[g]) * batched):
+                    state[1][g][j] = state[2][g][j]
+                if first_counted <= number <= last_counted and lane_sum(steps[g]):
+                    for k in range(len(weights)):
+                        for j in range(len(total[g])):
+                            total[g][j] += 1 / len(weights) * weights[k][g][j]
     return largest
 
 
@@ -94,19 +82,3 @@ def _halt(room: Any, step: Any, weights: Any, moved: Any) -> None:
             step[0, lane] = 0.0
             for j in range(len(weights)):
                 weights[j, lane] = moved[j, lane] = 0.0
-
-
-@inline
-def _copy(target: Any, source: Any) -> None:
-    for g in range(len(target)):
-        for j in range(len(target[g])):
-            target[g][j] = source[g][j]
-
-
-@inline
-def _add_mean(total: Any, weights: Any) -> None:
-    share = 1 / len(weights)
-    for k in range(len(weights)):
-        for g in range(len(total)):
-            for j in range(len(total[g])):
-                total[g][j] += share * weights[k][g][j]

@@ -2,62 +2,56 @@
 
 Rows wait for a whole *piece*, whose ends depend on their numbers alone, so chunks change no digit. A piece
 goes into sums of products where those are safe, as they cost a fraction of what a triangular factor does, and
-into a factor otherwise. Rounding moves a sum by about ε of the two columns' lengths. So the sums are safe if
-the features' stay positive definite when each square loses 1e-4 of itself, and all do when each loses 1e-10.
-Then the weights keep about eleven digits and the residuals' square five, whatever rows come later. Further
-rows only add to the sums, so one such check holds until some square has grown fourfold.
+into a factor otherwise. The sums are safe if they have a `safe_solution`, and the residuals' square is not so
+small beside its terms that fewer than five of its digits are left. Further rows only add to the sums, so one
+such check holds until some square has grown fourfold.
 """
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from copy import copy
+from functools import reduce
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import lapack
 
 from beyond_iid._support.arguments import require_memory
-from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.engine.passes import read_only, shallow_copy
-from beyond_iid.native.jit import kernel
+from beyond_iid.markov.engine.least_squares import Factor, safe_solution
+from beyond_iid.markov.stream.products import SPARE_ROWS, fill, sums_of_products
 
-_MOST, _MOST_IF_WIDE, _WIDE = (
-    128,
-    32,
-    256,
-)  # a batch holds d² numbers, so past so many weights there are fewer
-_FIRST_FLOATS, _MOST_FLOATS = 2**11, 2**15  # in a piece, which stays in the processor's cache
-_MARGIN, _RESPONSE_MARGIN, _GROWTH = 1e-4, 1e-10, 4
-_LARGEST, _LEAST_SQUARE = 1e150, 1e-200  # within which products neither overflow nor lose digits
+_MOST, _MOST_IF_WIDE = 128, 32  # batches
+_WIDE = 256  # weights, past which there are fewer batches, as each holds d² numbers
+_BATCH_FLOATS, _PIECE_FLOATS = 2**11, 2**16  # the fewest in a batch that is reduced, and in a piece
+_LEAST_RESIDUAL, _GROWTH = 1e-10, 4
+_LEAST_SPREAD = 1e-9  # of a column beside its mean, above which rounding cannot have made it
 
-
-class _Part(NamedTuple):
-    """Some rows: a factor of those that needed one, and the others' sums of products."""
-
-    factor: Factor
-    sums: Any = 0.0
-    summed: int = 0
-
-    def joined(self, other: Self) -> "_Part":
-        return _Part(self.factor.joined(other.factor), self.sums + other.sums, self.summed + other.summed)
+_Part = tuple[Factor, Any]
+"""Some rows: a factor of those that needed one, and the others' `sums_of_products`, or 0."""
 
 
 class Batches:
     """When the batches run out, neighbours merge and their length doubles. Short ones keep their rows.
 
-    Attributes are replaced, never changed, so a shallow copy is safe.
+    `add` replaces attributes, and writes only past the rows that it has. So a shallow copy can try it.
     """
 
     def __init__(self, features: int, intercept: bool = False) -> None:
         self.most, self.intercept = _MOST if features + intercept <= _WIDE else _MOST_IF_WIDE, intercept
-        self._nothing = Factor.empty(features, intercept)
-        self._total = _Part(self._nothing)
-        self._width = width = intercept + features + 1
-        self._shortest = _power_of_two(max(2 * width, _FIRST_FLOATS // width))
-        self._longest = max(self._shortest, _power_of_two(_MOST_FLOATS // width))
-        require_memory(f"least squares in dimension {features}", self.most * 8.0 * width * self._shortest)
-        self.rows, self._room, self._reduced = 0, self._shortest, 0
-        self._parts: tuple[_Part, ...] = ()  # of the pieces, and once batches are as long, of the batches
-        self._early: tuple[np.ndarray, ...] = ()  # the pieces' rows, until then
-        self._waiting: tuple[np.ndarray, ...] = ()
-        self._origin, self._safe_squares = np.zeros((2, width))
+        require_memory(f"least squares in dimension {features}", 2 * self.most * 8.0 * features**2)
+        self._nothing, self._width = Factor.empty(features, intercept), (width := intercept + features + 1)
+        self._shortest = _power_of_two(max(2 * width, _BATCH_FLOATS // width))
+        self._piece = max(self._shortest, _power_of_two(_PIECE_FLOATS // width))
+        self._early = self.most * self._shortest // 2  # the rows up to which batches are short
+        self.rows = self._reduced = 0
+        self._total: _Part = self._nothing, 0
+        self._parts: tuple[_Part, ...] = ()  # one a batch, or one for several short ones
+        self._table, self._first = np.empty((0, width)), 0  # the rows from this one on, and room for more
+        self._origin, self._safe_squares = np.zeros(width), np.zeros(width)
+        self._next_check, self._solution = width, self._origin  # that of the last check, about the origin
+        self._weights: np.ndarray | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_table": self._table[: self.rows - self._first]}
 
     @property
     def length(self) -> int:
@@ -66,100 +60,117 @@ class Batches:
 
     def add(self, features: np.ndarray, response: np.ndarray) -> None:
         """Take in the next rows."""
-        first = 0
-        while first < len(response):
-            rows = slice(first, first + self._room)
-            x, y = read_only(features[rows]), read_only(response[rows])
-            if not _fill(table := np.empty((len(y), self._width)), x, y):
-                raise ValueError("the squares of these rows overflow; scale them")
-            self._waiting += (table,)
-            first, self.rows, self._room = first + len(table), self.rows + len(table), self._room - len(table)
-            if not self._room:
-                self._end_piece()
-            if self._early and self.rows > self.most * self._shortest // 2:
-                self._early = ()
+        while len(response) > (room := self._reduced + self._piece - self.rows):
+            self._copy_in(features[:room], response[:room])
+            self._end_piece()
+            if self.rows >= self._early:
+                self._table, self._first = self._table[:0], self.rows
+            features, response = features[room:], response[room:]
+        self._copy_in(features, response)
+
+    def weights(self) -> np.ndarray:
+        """The fit to all the rows, which is solved only when it is asked for."""
+        if self._weights is None:
+            ended = self._ended()
+            w, origin, (factor, sums) = ended._solution, ended._origin, ended._total
+            if (
+                factor.count
+                or (np.sqrt(sums.diagonal() / self.rows)[: len(origin)] < _LEAST_SPREAD * abs(origin)).any()
+            ):
+                w = ended._factor().weights()
+            elif self.intercept:
+                w = np.append(w[1:], origin[-1] + w[0] - origin[1:-1] @ w[1:])
+            if not np.isfinite(w).all():
+                raise ValueError("the weights for these rows overflow; scale them")
+            self._weights = w
+        return self._weights
 
     def total(self) -> Factor:
         """The factor of all the rows."""
-        ended = self._ended()
-        if not (part := ended._total).summed:
-            return part.factor
-        root = lapack.dpotrf(part.sums.T, lower=1)[0].T
-        return Factor(root, ended._origin, part.summed, self.intercept).joined(part.factor)
+        return self._ended()._factor()
 
-    def factors(self) -> list[Factor]:
-        """That of each batch. They are not triangular."""
-        if self.length >= self._shortest:
-            ended = self._ended()
-            return [ended._factor_of(part) for part in ended._parts]
-        table, zero = np.concatenate(self._early + self._waiting), np.zeros(self._width)
-        batches = np.split(table, range(self.length, self.rows, self.length))
-        return [Factor(rows, zero, len(rows), self.intercept) for rows in batches]
+    def stacks(self, origin: np.ndarray) -> Iterator[np.ndarray]:
+        """A few batches at a time, in order: their rows less `origin`, or rows with the same products."""
+        if self.rows <= self._early:
+            for table in np.split(self._table[: self.rows], range(self._piece, self.rows, self._piece)):
+                rows = np.concatenate([table - origin, np.zeros((-len(table) % self.length, self._width))])
+                yield rows.reshape(-1, self.length, self._width)
+            return
+        for factor, sums in (ended := self._ended())._parts:
+            rows = factor.about(origin)
+            if np.ndim(sums):
+                sizes = np.sqrt(sums.diagonal().clip(np.finfo(float).tiny))
+                root, order, rank, _ = lapack.dpstrf(sums / sizes / sizes[:, None])
+                root = (np.triu(root)[:rank, np.argsort(order)] * sizes)[:, : self._width]
+                rows = np.concatenate([Factor(root, ended._origin, rank, self.intercept).about(origin), rows])
+            yield rows[None]
 
     def _ended(self) -> Self:
-        """A copy in which no row waits."""
-        other = shallow_copy(self)
-        if other._waiting:
-            other._end_piece()
-        return other
+        """A copy in which no row waits, and whose last check is of all its sums."""
+        ended = copy(self)
+        ended._safe_squares = np.zeros(self._width)
+        ended._end_piece()
+        return ended
+
+    def _factor(self) -> Factor:
+        factor, sums = self._total
+        if not (summed := self.rows - factor.count):
+            return factor
+        root = lapack.dpotrf(sums[: self._width, : self._width].T, lower=1)[0].T
+        return Factor(root, self._origin, summed, self.intercept).joined(factor)
+
+    def _copy_in(self, features: np.ndarray, response: np.ndarray) -> None:
+        if len(self._table) < (filled := self.rows - self._first) + len(response) + SPARE_ROWS:
+            room = (self._piece if self._first else self._early) + SPARE_ROWS
+            kept, self._table = self._table[:filled], np.empty((room, self._width))
+            self._table[:filled] = kept
+        x, y = np.ascontiguousarray(features, float), np.ascontiguousarray(response, float)
+        if not fill(self._table, filled, x, y):
+            raise ValueError("the squares of these rows overflow; scale them")
+        self.rows, self._weights = self.rows + len(y), None
 
     def _end_piece(self) -> None:
-        table = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
-        part, parts, length = self._reduce(table), self._parts, max(self.length, self._shortest)
-        if self._reduced % length == 0 and len(parts) == self.most:
-            parts = tuple(map(_Part.joined, parts[::2], parts[1::2]))
-        self._parts = (*parts[:-1], parts[-1].joined(part)) if self._reduced % length else (*parts, part)
-        self._early = (*self._early, table) if self.length < self._shortest else ()
-        self._waiting, self._reduced = (), self.rows
-        self._room = min(max(_power_of_two(self.rows // self.most + 1), self._shortest), self._longest)
+        parts, length = self._parts, max(self.length, self._shortest)
+        new = self._reduce(self._table[self._reduced - self._first : self.rows - self._first], length)
+        if self._reduced % length:
+            parts, new = parts[:-1], [_joined(parts[-1], *new)]
+        elif len(parts) == self.most:
+            parts = tuple(map(_joined, parts[::2], parts[1::2]))
+        self._parts, self._reduced = (*parts, *new), self.rows
 
-    def _reduce(self, table: np.ndarray) -> _Part:
-        """These rows as a part, which is also added to the total."""
-        if self.intercept and not self._total.summed:
-            self._origin = np.append(0, (table[:, 0] @ table)[1:] / len(table))
-        centred = table - self._origin
-        with np.errstate(all="ignore"):
-            part = _Part(self._nothing, centred.T @ centred, len(table))
-        total = self._total.joined(part)
-        if not ((squares := total.sums.diagonal()) < self._safe_squares).all():
-            if _are_safe(total.sums):
-                self._safe_squares = _GROWTH * squares
-            else:
-                part = _Part(Factor.of(table[:, self.intercept : -1], table[:, -1], self.intercept))
-                total = self._total.joined(part)
-        self._total = total
-        return part
+    def _reduce(self, table: np.ndarray, length: int) -> list[_Part]:
+        """A part for every `length` rows, which the total takes in too. A check that fails waits a while."""
+        if self.rows > self._next_check:
+            if self.intercept and not np.ndim(self._total[1]):
+                self._origin = np.append(0, (table[:, 0] @ table)[1:] / len(table))
+            stack = sums_of_products(table, self._origin, length)
+            factor, sums = (
+                self._total[0],
+                self._total[1] + (stack.sum(axis=0) if len(stack) > 1 else stack[0]),
+            )
+            if self._are_safe(sums[: self._width, : self._width]):
+                self._total = factor, sums
+                return [(self._nothing, own) for own in stack]
+            self._next_check = 2 * self.rows
+        batches = np.split(table, range(length, len(table), length))
+        parts = [(Factor.of(own[:, self.intercept : -1], own[:, -1], self.intercept), 0) for own in batches]
+        self._total = reduce(_joined, parts, self._total)
+        return parts
 
-    def _factor_of(self, part: _Part) -> Factor:
-        if not part.summed:
-            return part.factor
-        sizes = np.sqrt(part.sums.diagonal().clip(_LEAST_SQUARE * _RESPONSE_MARGIN**2))
-        root, order, rank, _ = lapack.dpstrf(part.sums / sizes / sizes[:, None])
-        rows = np.vstack([np.triu(root)[:rank, np.argsort(order)] * sizes, part.factor.about(self._origin)])
-        return Factor(rows, self._origin, part.summed + part.factor.count, self.intercept)
+    def _are_safe(self, sums: np.ndarray) -> bool:
+        if ((squares := sums.diagonal()) < self._safe_squares).all():
+            return True
+        if not 1e-200 < squares[-1] < 1e200 or (w := safe_solution(sums[:-1, :-1], sums[:-1, -1])) is None:
+            return False
+        if squares[-1] - w @ sums[:-1, -1] < _LEAST_RESIDUAL * (squares[-1] + w * squares[:-1] @ w):
+            return False
+        self._safe_squares, self._solution = _GROWTH * squares, w
+        return True
 
 
-def _are_safe(sums: np.ndarray) -> bool:
-    def withstands(matrix: np.ndarray, margin: float) -> bool:
-        np.fill_diagonal(lowered := matrix.copy(), matrix.diagonal() * (1 - margin))
-        return not lapack.dpotrf(lowered.T, lower=1, clean=0, overwrite_a=1)[1]
-
-    in_range = sums.diagonal().min() > _LEAST_SQUARE and sums.diagonal().max() < 1 / _LEAST_SQUARE
-    return bool(in_range and withstands(sums[:-1, :-1], _MARGIN) and withstands(sums, _RESPONSE_MARGIN))
+def _joined(first: _Part, second: _Part) -> _Part:
+    return first[0].joined(second[0]), first[1] + second[1]
 
 
 def _power_of_two(least: int) -> int:
     return 1 << max(least - 1, 0).bit_length()
-
-
-@kernel
-def _fill(table: np.ndarray, features: np.ndarray, response: np.ndarray) -> bool:
-    """Copy the rows as (1, x, y) or (x, y). Return whether all are within `_LARGEST`."""
-    sound, start = True, np.uint64(table.shape[1] - features.shape[1] - 1)
-    for t in range(len(table)):
-        table[t, 0], table[t, -1] = 1.0, response[t]
-        sound &= abs(response[t]) <= _LARGEST
-        for j in range(np.uint64(features.shape[1])):
-            table[t, start + j] = value = features[t, j]
-            sound &= abs(value) <= _LARGEST
-    return sound

@@ -1,4 +1,4 @@
-"""Error bars for least squares that allow for dependent rows, from factors of batches of consecutive rows.
+"""Error bars for least squares that allow for dependent rows, from batches of consecutive rows.
 
 The error of a coefficient is the sum over rows of their *influences*, (XᵀX)⁻¹ x·residual. The naive standard
 error takes these for independent. Here they are summed within batches, and the batch sums are projected on
@@ -25,6 +25,7 @@ times statsmodels' Newey–West estimate at the matching bandwidth, 3/32 of the 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,6 +56,7 @@ class ErrorBars:
     too_short: np.ndarray
     unit_error: np.ndarray
     rank: int
+    cosines: int
 
     def margin(self, level: float) -> np.ndarray:
         """Half the width of the intervals."""
@@ -63,74 +65,68 @@ class ErrorBars:
         return stdtrit(self.degrees_of_freedom, (1 + level) / 2) * self.standard_error
 
 
-class BatchFactors(Batches):
-    """Batches that give error bars."""
+def error_bars(
+    batches: Batches, total: Factor, contrasts: np.ndarray, offsets: ArrayLike = 0.0, most_cosines: int = 16
+) -> ErrorBars:
+    """Those of `contrasts @ total.weights(offsets)`, where `total` is the factor of all the batches' rows."""
+    cosines = min(_COSINES[batches.most], most_cosines)
+    fit, contrasts, waves = total.fit(offsets), contrasts @ total.basis, _waves(batches, cosines)
+    determined, unit_error = fit.determines(contrasts), lengths((contrasts @ fit.whitener).T)
+    # From here on the features are whitened, and each contrast is in units of its `unit_error`.
+    levers = (contrasts @ fit.whitener).T / np.where(unit_error > 0, unit_error, 1)
+    influences, shares = np.zeros((2, count := waves.shape[1], len(contrasts)))
+    residual_sums, at = np.zeros(count), slice(0)
+    absorbed, to_residual = np.zeros((len(waves), *levers.shape)), np.append(-fit.solution, 1)
+    for rows in batches.stacks(total.origin):
+        white, residual = rows[..., :-1] @ fit.whitener, rows @ to_residual
+        pulls, at = white @ levers, slice(at.stop, at.stop + len(rows))
+        influences[at], shares[at] = np.einsum("br,brj->bj", residual, pulls), np.sum(pulls**2, axis=1)
+        residual_sums[at] = total.intercept * np.sum(residual * rows[..., 0], axis=1)
+        absorbed += np.tensordot(waves[:, at], white.swapaxes(1, 2) @ pulls, 1)
+    # The projections' covariance for independent noise of variance 1, less what the fit absorbs of it.
+    expected = (waves * shares.T[:, None]) @ waves.T - np.einsum("kij,lij->jkl", absorbed, absorbed)
+    trace = np.trace(expected, axis1=1, axis2=2)
+    rounding = np.hypot.reduce(total.rounding(offsets) * to_residual)
+    with np.errstate(all="ignore"):
+        error = lengths(waves @ influences) / np.sqrt(trace)
+        freedom = trace**2 / np.sum(expected**2, axis=(1, 2))
+    known = determined & (trace > _UNSEEN) & (batches.rows > fit.rank)
+    # A slow residual counts against every coefficient: quicker terms can hide it in the influences.
+    times = np.maximum(autocorrelation_time(influences.T), autocorrelation_time(residual_sums))
+    return ErrorBars(
+        standard_error=np.where(known, unit_error * np.fmax(error, rounding), np.inf),
+        degrees_of_freedom=np.where(known, freedom, 1.0),
+        too_short=known
+        & (error > rounding)
+        & (times > max(count / (_SPANS_A_COSINE * cosines), _CHANCE_TIME)),
+        unit_error=np.where(determined, unit_error, np.inf),
+        rank=fit.rank,
+        cosines=cosines,
+    )
 
-    def __init__(self, features: int, intercept: bool = False) -> None:
-        super().__init__(features, intercept)
-        self.cosines = _COSINES[self.most]
 
-    def error_bars(self, total: Factor, contrasts: np.ndarray, offsets: ArrayLike = 0.0) -> ErrorBars:
-        """Those of `contrasts @ total.weights(offsets)`, where `total` is the factor of all the rows."""
-        batches = self.factors()
-        fit, contrasts, waves = total.fit(offsets), contrasts @ total.basis, self._waves()
-        determined, unit_error = fit.determines(contrasts), lengths((contrasts @ fit.whitener).T)
-        # From here on the features are whitened, and each contrast is in units of its `unit_error`.
-        levers = (contrasts @ fit.whitener).T / np.where(unit_error > 0, unit_error, 1)
-        influences, shares = np.zeros((2, len(batches), len(contrasts)))
-        residual_sums = np.zeros(len(batches))
-        absorbed, to_residual = np.zeros((len(waves), *levers.shape)), np.append(-fit.solution, 1)
-        for at, batch in enumerate(batches):
-            rows = batch.about(total.origin)
-            white, residual = rows[:, :-1] @ fit.whitener, rows @ to_residual
-            pulls = white @ levers
-            influences[at], shares[at] = residual @ pulls, np.sum(pulls**2, axis=0)
-            residual_sums[at] = residual @ rows[:, 0] if total.intercept else 0
-            absorbed += waves[:, at, None, None] * (white.T @ pulls)
-        # The projections' covariance for independent noise of variance 1, less what the fit absorbs of it.
-        expected = np.einsum("kb,lb,bj->jkl", waves, waves, shares, optimize=True)
-        expected -= np.einsum("kij,lij->jkl", absorbed, absorbed)
-        trace, rounding = (
-            np.trace(expected, axis1=1, axis2=2),
-            np.hypot.reduce(total.rounding(offsets) * to_residual),
-        )
-        with np.errstate(all="ignore"):
-            error = lengths(waves @ influences) / np.sqrt(trace)
-            freedom = trace**2 / np.sum(expected**2, axis=(1, 2))
-        known = determined & (trace > _UNSEEN) & (self.rows > fit.rank)
-        # A slow residual counts against every coefficient: quicker terms can hide it in the influences.
-        times = np.maximum([*map(autocorrelation_time, influences.T)], autocorrelation_time(residual_sums))
-        longest = max(len(batches) / (_SPANS_A_COSINE * self.cosines), _CHANCE_TIME)
-        return ErrorBars(
-            standard_error=np.where(known, unit_error * np.fmax(error, rounding), np.inf),
-            degrees_of_freedom=np.where(known, freedom, 1.0),
-            too_short=known & (error > rounding) & (times > longest),
-            unit_error=np.where(determined, unit_error, np.inf),
-            rank=fit.rank,
-        )
-
-    def _waves(self) -> np.ndarray:
-        """A row a cosine, with its value at the middle of each batch."""
-        edges = np.minimum(self.length * np.arange(-(-self.rows // self.length) + 1), self.rows) / self.rows
-        numbers = np.arange(1, min(self.cosines, max(self.rows - 1, 1)) + 1)
-        return np.sqrt(2) * np.cos(np.pi * np.outer(numbers, (edges[:-1] + edges[1:]) / 2))
+def _waves(batches: Batches, cosines: int) -> np.ndarray:
+    """A row a cosine, with its value at the middle of each batch."""
+    edges = np.append(np.arange(0, batches.rows, batches.length), batches.rows) / batches.rows
+    numbers = np.arange(1, min(cosines, max(batches.rows - 1, 1)) + 1)
+    return np.sqrt(2) * np.cos(np.pi * np.outer(numbers, (edges[:-1] + edges[1:]) / 2))
 
 
 def autocorrelation(series: np.ndarray) -> np.ndarray:
-    """ρ(k) for each lag k from 0. A constant series counts as uncorrelated."""
-    if series.min() == series.max():
-        return np.eye(1, len(series))[0]
-    padded = fft.next_fast_len(2 * len(series), real=True)
-    series = np.ldexp(series, -np.frexp(np.abs(series).max())[1])  # so that no square overflows or vanishes
-    spectrum = fft.rfft(series - series.mean(), padded)
-    covariance = fft.irfft(spectrum.real**2 + spectrum.imag**2, padded)[: len(series)]
-    return covariance / covariance[0]
+    """ρ(k) for each lag k from 0, along the last axis. A constant series counts as uncorrelated."""
+    low, high, length = series.min(-1, keepdims=True), series.max(-1, keepdims=True), series.shape[-1]
+    series = np.ldexp(series, -np.frexp(np.maximum(high, -low))[1])  # so that no square overflows or vanishes
+    padded = fft.next_fast_len(2 * length, real=True)
+    spectrum = fft.rfft(series - series.mean(-1, keepdims=True), padded)
+    covariance = fft.irfft(spectrum.real**2 + spectrum.imag**2, padded)[..., :length]
+    covariance = np.where(low < high, covariance, np.eye(1, length)[0])
+    return np.asarray(covariance / covariance[..., :1])
 
 
-def autocorrelation_time(series: np.ndarray) -> float:
+def autocorrelation_time(series: np.ndarray) -> Any:
     """τ = 1 + 2 Σ ρ(k), the rows that are worth one independent row, and at least 1.
 
-    The estimate is Geyer's (1992) initial monotone sequence.
+    A table of series gives a list. The estimate is Geyer's (1992) initial monotone sequence.
     The sum stops where ρ(2k) + ρ(2k + 1) first fails to be positive, and its terms may not rise. So a
     cycle counts up to its first zero, and not each time that it comes round.
 
@@ -139,5 +135,6 @@ def autocorrelation_time(series: np.ndarray) -> float:
     >>> round(autocorrelation_time(np.random.default_rng(0).normal(size=50_000).repeat(10)))
     10
     """
-    pairs = autocorrelation(series)[: len(series) // 2 * 2].reshape(-1, 2).sum(axis=1)
-    return max(1.0, 2 * float(np.minimum.accumulate(pairs).clip(min=0).sum()) - 1)
+    rho = autocorrelation(series)
+    pairs = rho[..., :-1:2] + rho[..., 1::2]
+    return np.maximum(2 * np.minimum.accumulate(pairs, -1).clip(min=0).sum(-1) - 1, 1).tolist()
