@@ -16,6 +16,8 @@ from beyond_iid.markov.engine.passes import tail_averages
 from beyond_iid.markov.exact.risk import exact_risk
 from beyond_iid.markov.extensions import LeastSquares
 from beyond_iid.markov.finite.chains import axes_chain, signed_axes_chain, two_point_chain
+from beyond_iid.markov.finite.paths import sample_paths
+from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.search import blown_up, lowest
 from beyond_iid.markov.theory.asymptotics import least_squares_limit
 from beyond_iid.results import Parts
@@ -150,17 +152,26 @@ def _steps(settings: Settings, course: _Course, method: str, rounds: float) -> n
     return 2.0 ** (np.arange(first, last + 1) / settings.steps_per_doubling)
 
 
+def _samples(problem: Any, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Features and responses. A finite chain's are looked up, as its `path` is compiled for each shape."""
+    if isinstance(problem, FiniteProblem):
+        states = sample_paths(problem, count, 1, int(rng.integers(2**63)))[0].astype(np.intp)
+        noise = np.sqrt(problem.noise_variance).take(states) * rng.standard_normal(count)
+        return [problem.features.take(states, axis=0), problem.response.take(states) + noise]
+    path, blocks = problem.path(rng), []
+    while count > 0:
+        blocks.append(next(path))
+        count -= len(blocks[-1][0])
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
+
+
 class _Trial:
     """One path. The start's predictions are taken from its responses, so that runs can begin at 0."""
 
     def __init__(self, course: _Course, settings: Settings, rng: np.random.Generator) -> None:
         self._order_seed = rng.integers(2**63)
-        path, blocks, missing = course.problem.path(rng), [], settings.lengths(short=True)[-1]
-        while missing > 0:
-            blocks.append(next(path))
-            missing -= len(blocks[-1][0])
         self._course = course
-        self._features, response = map(np.concatenate, zip(*blocks, strict=True))
+        self._features, response = _samples(course.problem, settings.lengths(short=True)[-1], rng)
         self._response = response - self._features @ course.start
 
     def ratios(self, method: str, size: int, samples: int, steps: Any) -> np.ndarray:

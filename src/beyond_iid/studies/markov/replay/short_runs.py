@@ -23,10 +23,10 @@ from beyond_iid.studies.markov.replay.settings import Settings
 _EPSILON, _STEP, _MINI_BATCH_STEP = 0.5, 0.3, 0.8
 _SOURCES = {"bias": (1.0, 0.0), "variance": (0.0, 3.0), "both": (1.0, 3.0)}  # each coordinate's start, and σ
 _REPLAY_DIMENSION, _REPLAY_ROUNDS = 6, 6
-_RIVAL_DIMENSION, _RIVAL_SAMPLES = 10, 40  # the least dimension at which SGD runs on the reduced chain
+_RIVAL_DIMENSION, _RIVAL_SAMPLES = 20, 40  # a dimension at which every rival runs as it does in the long runs
 _ROUND_LENGTHS = {
     SGD.label: 1,
-    DataDrop.label: 9,
+    DataDrop.label: 11,
     Parallel.label: 4,
     MiniBatch.label: 4,
     ReverseReplay.label: 4,
