@@ -191,7 +191,12 @@ class Algorithm(ABC):
         object.__setattr__(self, name, whole_number(name, getattr(self, name), minimum))
 
 
-def scheduled_steps(schedule: Callable[[np.ndarray], Any], updates: NDArray[np.int64]) -> NDArray[np.float64]:
+def inner(x: np.ndarray, y: np.ndarray) -> Any:
+    """⟨x, y⟩ for a built-in update. Compiled, it takes long vectors eight coordinates at a time."""
+    return sum(x[j] * y[j] for j in range(len(x)))
+
+
+def scheduled_steps(schedule: Callable[[np.ndarray], Any], updates: np.ndarray) -> NDArray[np.float64]:
     """The steps of the updates with these numbers, refused unless all are positive and finite."""
     try:
         with np.errstate(all="ignore"):  # whole numbers would overflow in t**4, and refuse t**-1
@@ -206,7 +211,7 @@ def scheduled_steps(schedule: Callable[[np.ndarray], Any], updates: NDArray[np.i
     if steps.size and not 0 < steps.min() <= steps.max() < np.inf:
         bad = np.argmin(np.isfinite(steps) & (steps > 0))
         raise ValueError(
-            f"a step schedule must be positive and finite; got {steps[bad]} at t = {updates.flat[bad]}"
+            f"a step schedule must be positive and finite; got {steps[bad]} at t = {updates.flat[bad]:.0f}"
         )
     return np.require(steps.reshape(updates.shape), requirements=["C", "W"])
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Self, TypeAlias
 import numpy as np
 
 from beyond_iid._support.arguments import positive, whole_number
-from beyond_iid.markov.algorithms import ALGORITHMS, SGD, Algorithm, Move
+from beyond_iid.markov.algorithms import ALGORITHMS, SGD, Algorithm, Move, inner
 
 
 @dataclass(frozen=True)
@@ -144,10 +144,8 @@ class TDC(SGD):
         self, w: np.ndarray, memory: np.ndarray, x: np.ndarray, residual: float, step: float, move: Move
     ) -> None:
         """Change `w`, and v in `memory`, in place."""
-        v, along, expected = memory[0], 0.0, 0.0
-        for j in range(len(w)):
-            along += x[j] * v[j]
-            expected += move.features[j] * v[j]
+        v = memory[0]
+        along, expected = inner(x, v), inner(move.features, v)
         second_step = self.second_step * (step / self.constant_step if self.constant_step else 1.0)
         correction = move.discount * (1 - move.trace) * along
         for j in range(len(w)):

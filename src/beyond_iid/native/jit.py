@@ -11,7 +11,6 @@ from numba.extending import register_jitable
 
 from beyond_iid._support.fingerprint import source_file
 from beyond_iid.native.cache import KernelCache, folder_of
-from beyond_iid.native.helpers import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,8 +18,7 @@ _COMPILING = threading.RLock()
 _TYPES: dict[Hashable, Any] = {}
 # No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
-# Those of `inline`, for an overload.
-HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False, "pipeline_class": HelperCompiler}
+HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False}  # those of `inline`, for an overload
 
 
 def kernel(function: Function) -> Function:

@@ -3,9 +3,10 @@
 Kernels import from `vectors`. Pointers are opaque: every load and offset names the type that it means.
 """
 
+import math
 import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numba
@@ -34,7 +35,7 @@ def target_features() -> str:
 
 
 @cache
-def vectors_type(dtype: np.dtype, lanes: int, axes: int, fixed: int) -> Any:
+def vectors_type(dtype: np.dtype, lanes: int, axes: int, fixed: tuple[int, ...]) -> Any:
     """How numba sees an object that has this as its `_numba_type_`, and (address, *shape) as `_layout`."""
     return _VectorsType(_VectorType(numba.from_dtype(dtype), lanes), axes, fixed)
 
@@ -51,11 +52,11 @@ class _VectorType(types.Type):
 
 
 class _VectorsType(types.Type):
-    """`fixed` is the length of the last axis, if the compiler is to know it."""
+    """`fixed` has the lengths of the last axes, as many as the compiler is to know."""
 
-    def __init__(self, vector: _VectorType, axes: int, fixed: int = 0) -> None:
-        self.vector, self.axes, self.fixed = vector, axes, fixed
-        super().__init__(f"Vectors({vector}, {axes}, {fixed})")
+    def __init__(self, vector: _VectorType, axes: int, fixed: tuple[int, ...] = ()) -> None:
+        self.vector, self.axes, self.fixed = vector, axes, fixed[-axes:]
+        super().__init__(f"Vectors({vector}, {axes}, {self.fixed})")
 
     def can_convert_to(self, _: Any, other: Any) -> Any:
         return Conversion.safe if other == _VectorsType(self.vector, self.axes) else None
@@ -114,9 +115,14 @@ def _pack(context: Any, builder: Any, kind: _VectorsType, data: Any, shape: list
 
 def _unpack(builder: Any, signature: Any, args: Any, number: int = 0) -> tuple[Any, list[Any]]:
     """The address and the shape of the `Vectors` that is this argument."""
-    *shape, last = cgutils.unpack_tuple(builder, builder.extract_value(args[number], 1))
-    fixed = signature.args[number].fixed
-    return builder.extract_value(args[number], 0), [*shape, _INT64(fixed) if fixed else last]
+    kind, shape = (
+        signature.args[number],
+        cgutils.unpack_tuple(builder, builder.extract_value(args[number], 1)),
+    )
+    return builder.extract_value(args[number], 0), [
+        *shape[: kind.axes - len(kind.fixed)],
+        *map(_INT64, kind.fixed),
+    ]
 
 
 lower_cast(_VectorsType, _VectorsType)(lambda context, builder, kind, wanted, value: value)
@@ -134,7 +140,7 @@ def _entry_type(kind: Any, index: Any) -> Any:
         return kind.vector if kind.axes == 1 else _VectorsType(kind.vector, kind.axes - 1, kind.fixed)
     if isinstance(index, types.BaseTuple) and len(index) == 2 and kind.axes == 1:
         return kind.vector.dtype
-    part = kind if kind.axes > 1 else _VectorsType(kind.vector, 1)
+    part = _VectorsType(kind.vector, kind.axes, kind.fixed[len(kind.fixed) == kind.axes :])
     return part if index == types.slice2_type else None
 
 
@@ -287,12 +293,12 @@ def viewed(_: Any, vectors: Any, like: Any) -> Any:
 
 @_intrinsic
 def flat(_: Any, rows: Any) -> Any:
-    """The vectors of a `Vectors` with two axes, along one."""
+    """The vectors of a `Vectors`, along one axis."""
     kind = _VectorsType(rows.vector, 1)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data, shape = _unpack(builder, signature, args)
-        return _pack(context, builder, kind, data, [builder.mul(*shape)])
+        return _pack(context, builder, kind, data, [reduce(builder.mul, shape)])
 
     return kind(rows), lower
 
@@ -387,22 +393,24 @@ def transpose_into(_: Any, out: Any, table: Any, rows: Any, column: Any) -> Any:
 
 
 @_intrinsic
-def room_for(_: Any, row: Any) -> Any:
-    """Room on the stack for a row of fixed length, which can then live in registers; any other row itself."""
+def room_for(_: Any, vectors: Any) -> Any:
+    """Stack room for a `Vectors` of fixed shape, so that it can live in registers; any other itself."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if not row.fixed:
+        if len(vectors.fixed) < vectors.axes:
             return args[0]
-        room = cgutils.alloca_once(builder, ir.ArrayType(context.get_value_type(row.vector), row.fixed))
-        return _pack(context, builder, row, builder.bitcast(room, _POINTER), [_INT64(row.fixed)])
+        entries = ir.ArrayType(context.get_value_type(vectors.vector), math.prod(vectors.fixed))
+        room = builder.bitcast(cgutils.alloca_once(builder, entries), _POINTER)
+        return _pack(context, builder, vectors, room, [*map(_INT64, vectors.fixed)])
 
-    return row(row), lower
+    return vectors(vectors), lower
 
 
 @_intrinsic
-def is_fixed(_: Any, row: Any) -> Any:
-    """Whether the compiler knows the length of a `Vectors`' last axis."""
-    return types.boolean(row), lambda context, *_: context.get_constant(types.boolean, bool(row.fixed))
+def is_fixed(_: Any, vectors: Any) -> Any:
+    """Whether the compiler knows the shape of a `Vectors`."""
+    known = len(vectors.fixed) == vectors.axes
+    return types.boolean(vectors), lambda context, *_: context.get_constant(types.boolean, known)
 
 
 @_intrinsic

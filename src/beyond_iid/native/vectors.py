@@ -91,10 +91,10 @@ def native_lanes() -> int:
 class Vectors:
     """Zeros, aligned to a cache line. Python reads and writes `array`, whose last axis is the lanes.
 
-    If `fixed`, a kernel is compiled for each length of the last axis of `shape`, and unrolls loops over it.
+    A kernel is compiled for each length of the last `fixed` axes of `shape`, and unrolls loops over them.
     """
 
-    def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64, fixed: bool = False) -> None:
+    def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64, fixed: int = 0) -> None:
         size = math.prod(shape) * lanes * np.dtype(dtype).itemsize
         memory = np.zeros(size + CACHE_LINE, np.uint8)
         offset = -(address := ctypes.addressof(ctypes.c_char.from_buffer(memory.data))) % CACHE_LINE
@@ -106,13 +106,13 @@ class Vectors:
         if not array.flags.c_contiguous or (address := array.ctypes.data) % CACHE_LINE:
             raise ValueError("vectors need a C-contiguous array that starts on a cache line")
         vectors = cls.__new__(cls)
-        vectors._adopt(array, address, fixed=False)
+        vectors._adopt(array, address, fixed=0)
         return vectors
 
-    def _adopt(self, array: np.ndarray, address: int, fixed: bool) -> None:
+    def _adopt(self, array: np.ndarray, address: int, fixed: int) -> None:
         *shape, lanes = array.shape
         self.array, self._layout = array, (address, *shape)
-        self._numba_type_ = vectors_type(array.dtype, lanes, len(shape), fixed * shape[-1])
+        self._numba_type_ = vectors_type(array.dtype, lanes, len(shape), tuple(shape[len(shape) - fixed :]))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Vectors hold an address, so they cannot be copied or pickled; keep the array")

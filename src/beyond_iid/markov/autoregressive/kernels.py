@@ -57,7 +57,8 @@ def standard_rows(
     if layout.is_wide:
         numbers = np.uint64(WIDE) * numbers + np.arange(WIDE, dtype=np.uint64)
     normal, spare = (new_generators(seed, use, numbers) for use in (Purpose.NORMAL, Purpose.SPARE))
-    draw_standard(rows := layout.rows(len(numbers)), normal, spare)
+    rows = layout.rows(len(numbers))
+    draw_standard(Vectors.over(rows.array), normal, spare)  # of any length, so that it is compiled once
     return rows, normal, spare
 
 
@@ -65,7 +66,7 @@ def standard_rows(
 def draw_standard(rows: Any, normal: Any, spare: Any) -> None:
     """Fill each row from its own generators."""
     for group in range(len(rows)):
-        fill_normal(flat(rows[group : group + 1]), normal[group], spare[group])
+        fill_normal(rows[group], normal[group], spare[group])
 
 
 def ar_source(problem: ARChain, stride: int = 1) -> SampleSource:

@@ -21,7 +21,10 @@ from beyond_iid.markov.engine.plan import RunPlan, in_lanes
 
 Floats = NDArray[np.float64]
 Advance = Callable[[int], tuple[Floats, Floats]]
-"""Takes more rounds; returns the sum of the iterates that began them and the iterate now, by replicate."""
+"""Takes more rounds; returns the sum of the iterates that began them and the iterate now, by replicate.
+
+The sum may be anything until a window has opened.
+"""
 
 _PIECE_WORK = 2**22  # for one replicate between returns to Python: a few milliseconds
 _CALL_WORK = 2**28  # for a whole batch, which bounds the wait after Ctrl-C

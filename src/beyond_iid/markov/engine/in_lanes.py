@@ -13,7 +13,7 @@ from beyond_iid.markov.engine.frozen import may_draw
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
 from beyond_iid.markov.engine.normal_equations import Products, careful_fit, solved, suits
-from beyond_iid.markov.engine.plan import RunPlan
+from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.reading import Reading
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.engine.steps import LAST, TOTAL, Runs, add_last
@@ -21,6 +21,7 @@ from beyond_iid.markov.engine.updates import with_update
 from beyond_iid.native.vectors import Vectors
 
 _CACHED_FLOATS = 2**17  # of a round that lanes share; a longer one goes a replicate at a time
+_FEW_FOR_OWN_UPDATE, _FEW_FOR_ONE = 32, 15  # features, as in `Layout`, with several replicates and with one
 _SCHEDULED = 2**15  # steps of a schedule that are worked out at a time
 
 
@@ -33,15 +34,14 @@ def stride_of(definition: Definition) -> int:
 def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats | None:
     """The plan's results; None for an order that Python draws, a `Move` not to hand, or a delicate fit."""
     definition, pattern, optimum = plan.definition, plan.definition.pattern, problem.optimum
-    layout, alone = Layout(len(optimum), lanes_for(plan)), Layout(len(optimum), 1)
-    layout = alone if layout.is_wide and source.draws_wide_alone else layout
+    layout, alone = _layouts(source, plan)
 
     def results(layout: Layout, order: Any = None) -> Floats:
         simulator = (_fits if definition.solves else _descent)(Reading(source, plan, layout, order), optimum)
         return run(plan, simulator, optimum, problem.risk_of_errors)
 
     if definition.solves:
-        return results(layout) if suits(problem.covariance) else None
+        return results(layout) if suits(problem) else None
     if (definition.is_random and not pattern) or (definition.takes_move and source.vectors < 4):
         return None
     length, order = definition.round_length - source.skipped, None
@@ -60,6 +60,18 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
     return results(alone, order)
 
 
+def _layouts(source: SampleSource, plan: RunPlan) -> tuple[Layout, Layout]:
+    """The quickest for the plan's replicates, and for one. A user's update gains the most from lanes."""
+    layout, alone = Layout(len(plan.start), lanes_for(plan)), Layout(len(plan.start), 1)
+    if not (plan.definition.is_plain or source.draws_wide_alone):
+        layout, alone = layout._replace(few=_FEW_FOR_OWN_UPDATE), alone._replace(few=_FEW_FOR_ONE)
+    if layout.lanes == 1 or (
+        alone.is_wide and (source.draws_wide_alone or len(plan.replicates) < layout.lanes)
+    ):
+        return alone, alone
+    return layout, alone
+
+
 def _descent(reading: Reading, optimum: Floats) -> Simulator:
     source, plan, layout, uses = reading.source, reading.plan, reading.layout, reading.uses
     definition, d = plan.definition, len(optimum)
@@ -67,6 +79,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     shares, probe = (weights / definition.copies).tolist(), layout.entries * (source.vectors > 1)
     factors = multiples * (definition.step or 1.0) / (uses if definition.batched else 1)
     take, origin = with_update(source.rounds, definition), 0.0 if definition.is_plain else optimum
+    first_summed = min((window[0] for window in plan.windows if len(window) > 1), default=2**62)
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
@@ -74,13 +87,17 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
         iterates, sums, best = layout.rows(*shape), layout.rows(*shape[:2], 3), layout.rows()
         layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
         layout.coordinates(best)[:] = optimum
-        memory = Vectors(*shape, definition.memory_vectors, d, lanes=layout.unit, fixed=not layout.is_wide)
-        runs = Runs(uses, definition.batched, probe, factors, iterates, sums, memory, best)
+        best = Vectors.over(best.array[: 0 if source.gives_responses else None])
+        memory = Vectors(
+            *shape, definition.memory_vectors, d, lanes=layout.unit, fixed=2 * (not layout.is_wide)
+        )
+        summing = np.zeros(1, bool)
+        runs = Runs(uses, definition.batched, probe, factors, iterates, sums, summing, memory, best)
         batch, summed, done = reading.batch(numbers, runs), layout.coordinates(sums), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
-            sums.array[:] = 0
+            sums.array[:], summing[0] = 0, done >= first_summed
             for first in range(0, rounds, at_once):
                 count = min(at_once, rounds - first)
                 take(batch, count * uses, _scheduled(definition, uses, done + first, count))
@@ -123,7 +140,9 @@ def _fits(reading: Reading, optimum: Floats) -> Simulator:
             errors, done = np.zeros((numbers.size, d)), done + rounds
             if done in asked:
                 sums = layout.coordinates(products.sums).swapaxes(1, 2).reshape(-1, d + 4, d)
-                errors, clear = solved(sums[:, :d], sums[:, -1], -optimum, symmetric=not has_probes)
+                own = sums[: distinct(numbers)]
+                found, clear = solved(own[:, :d], own[:, -1], -optimum, symmetric=not has_probes)
+                errors[: len(own)] = found
                 for at in np.flatnonzero(~clear):
                     blocks = source.blocks(optimum, plan.seed, int(numbers.flat[at]))
                     errors[at] = careful_fit(blocks, done) - optimum

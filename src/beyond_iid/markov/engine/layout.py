@@ -4,8 +4,8 @@ With few features, each lane holds a replicate, and each *entry* of a row is one
 is one replicate's, and each entry is eight of its coordinates. Kernels loop over entries, and serve both.
 The replicates that share a row are a *unit*.
 
-The features alone decide between the two, and a row of one lane has the arithmetic of a row of eight. So no
-result depends on how many replicates run.
+For the plain update the features alone decide between the two, and a row of one lane has the arithmetic of a
+row of eight. A user's update has the same arithmetic in both. So no result depends on a replicate's company.
 """
 
 from typing import Any, NamedTuple
@@ -16,9 +16,10 @@ from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
 from beyond_iid.native.jit import HELPER, inline
-from beyond_iid.native.vectors import Vectors, is_fixed, lane_sum, lanes
+from beyond_iid.native.vectors import Vectors, eight_at, flat, is_fixed, lane_sum, lanes
 
 FEW_FEATURES = 10
+_FEW_ENTRIES = 4  # up to so many, kernels are compiled for each number
 WIDE = 8  # coordinates in an entry, on every processor, since it shapes the rounding
 
 
@@ -27,10 +28,11 @@ class Layout(NamedTuple):
 
     dimension: int
     lanes: int
+    few: int = FEW_FEATURES  # the most with a replicate in each lane
 
     @property
     def is_wide(self) -> bool:
-        return self.dimension > FEW_FEATURES
+        return self.dimension > self.few
 
     @property
     def unit(self) -> int:
@@ -52,8 +54,10 @@ class Layout(NamedTuple):
         return WIDE if self.is_wide else self.lanes
 
     def rows(self, *shape: int) -> Vectors:
-        """Zeros, with a row for each index of `shape`. Kernels are compiled for each narrow length."""
-        return Vectors(*shape, self.entries, lanes=self.width, fixed=not self.is_wide)
+        """Zeros, with a row for each index of `shape`."""
+        return Vectors(
+            *shape, self.entries, lanes=self.width, fixed=not self.is_wide or self.entries <= _FEW_ENTRIES
+        )
 
     def numbers(self, *shape: int, dtype: DTypeLike = np.float64) -> Vectors:
         """Zeros, with a number for each replicate of a unit."""
@@ -97,11 +101,58 @@ def _compiled_totalled(entry: Any, like: Any) -> Any:
     return (lambda entry, like: lane_sum(entry)) if alone else (lambda entry, like: entry)
 
 
+def dot(x: Any, y: Any) -> Any:
+    """In a kernel, the sum of the products of two arrays' entries, as several sums that run side by side."""
+
+
+@overload(dot, jit_options=HELPER, strict=False)
+def _compiled_dot(x: Any, y: Any) -> Any:
+    def of_vectors(x: Any, y: Any) -> Any:
+        return eight_sums(x, y, len(x) & -8) + one_sum(x, y, len(x) & -8, len(x))
+
+    def of_numbers(x: Any, y: Any) -> Any:
+        whole = len(x) & -8
+        if whole < 2 * WIDE:
+            return eight_sums(x, y, whole) + one_sum(x, y, whole, len(x))
+        sums = eight_at(x, 0) * eight_at(y, 0)
+        for j in range(8, whole, 8):
+            sums += eight_at(x, j) * eight_at(y, j)
+        return lane_sum(sums) + one_sum(x, y, whole, len(x))
+
+    return of_numbers if x.dtype == types.float64 else of_vectors
+
+
+@inline
+def eight_sums(x: Any, y: Any, count: int) -> Any:
+    """The sum of `count` products, which rounds as it would with eight coordinates in each entry."""
+    a = b = c = d = e = f = g = h = -0.0  # which the compiler need not add
+    for j in range(0, count, 8):
+        a, b = a + _product(x, y, j, count), b + _product(x, y, j + 1, count)
+        c, d = c + _product(x, y, j + 2, count), d + _product(x, y, j + 3, count)
+        e, f = e + _product(x, y, j + 4, count), f + _product(x, y, j + 5, count)
+        g, h = g + _product(x, y, j + 6, count), h + _product(x, y, j + 7, count)
+    return ((a + e) + (c + g)) + ((b + f) + (d + h))
+
+
+@inline
+def _product(x: Any, y: Any, j: int, count: int) -> Any:
+    return x[j] * y[j] if j < count else -0.0
+
+
+@inline
+def one_sum(x: Any, y: Any, first: int, stop: int) -> Any:
+    """The sum of the products from `first` to `stop`, in turn."""
+    total = -0.0
+    for j in range(first, stop):
+        total += x[j] * y[j]
+    return total
+
+
 @inline
 def copied(room: Any, row: Any) -> Any:
     """Copy a row to its `room_for`, or back again, and return the copy."""
-    for j in range(len(row) * is_fixed(row)):
-        room[j] = row[j]
+    for j in range(len(flat(row)) if is_fixed(row) else 0):
+        flat(room)[j] = flat(row)[j]
     return room
 
 

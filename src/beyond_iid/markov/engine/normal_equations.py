@@ -6,6 +6,7 @@ response is the residual at w*, so a solution is the error w − w*, and is accu
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,9 +17,10 @@ from beyond_iid.markov.engine.least_squares import RunningFactor
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import lanes, plain, viewed
 
-_WELL_POSED = 1e6  # a condition number, with every feature at one scale
+_WELL_POSED = 1e7  # a condition number, with every feature at one scale, that leaves eight digits
 _SIZES = 1e-100, 1e100  # of second moments, within which no product vanishes or overflows
 _NUDGE = 2.0**-50  # on the diagonal, so that LAPACK meets no pivot of exactly zero
+_SUITED: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 class Products(NamedTuple):
@@ -34,15 +36,21 @@ def add_products(products: Products, unit: int, samples: Samples) -> None:
     """Add those of the samples, each in its turn, so that the rounding does not depend on the blocks."""
     (rows, at, targets), sums, last = samples, products.sums[unit], products.dimension - 1
     right = sums[len(sums) - 1]
-    for i in range(0, last + 1, 4):
-        second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        for j in range(0 if products.probe else i * lanes(targets) // lanes(rows), len(right)):
+    for j in range(0, len(right), 2):
+        k = min(j + 1, len(right) - 1)
+        needed = last + 1 if products.probe else min(last + 1, (k + 1) * lanes(rows) // lanes(targets))
+        for i in range(0, needed, 4):
+            second, third, fourth = min(i + 1, last), min(i + 2, last), min(i + 3, last)
             a, b, c, d = sums[i][j], sums[i + 1][j], sums[i + 2][j], sums[i + 3][j]
+            e, f, g, h = sums[i][k], sums[i + 1][k], sums[i + 2][k], sums[i + 3][k]
             for t in range(len(at)):
-                x, z = viewed(rows[at[t, 0]], targets), rows[at[t, 0]][products.probe + j]
-                a, b = a + plain(x[i]) * z, b + plain(x[second]) * z
-                c, d = c + plain(x[third]) * z, d + plain(x[fourth]) * z
+                row = rows[at[t, 0]]
+                x, y, z = viewed(row, targets), row[products.probe + j], row[products.probe + k]
+                p, q, r, s = plain(x[i]), plain(x[second]), plain(x[third]), plain(x[fourth])
+                a, b, c, d = a + p * y, b + q * y, c + r * y, d + s * y
+                e, f, g, h = e + p * z, f + q * z, g + r * z, h + s * z
             sums[i][j], sums[i + 1][j], sums[i + 2][j], sums[i + 3][j] = a, b, c, d
+            sums[i][k], sums[i + 1][k], sums[i + 2][k], sums[i + 3][k] = e, f, g, h
     for j in range(len(right)):
         total = right[j]
         for t in range(len(at)):
@@ -55,9 +63,14 @@ def has_safe_scales(covariance: Floats) -> bool:
     return bool(_SIZES[0] < covariance.diagonal().min() <= covariance.diagonal().max() < _SIZES[1])
 
 
-def suits(covariance: Floats) -> bool:
-    """Whether the normal equations of a long run on these features are well posed."""
-    return has_safe_scales(covariance) and bool(solved(covariance[None], covariance[:1], 0.0, True)[1][0])
+def suits(problem: Any) -> bool:
+    """Whether the normal equations of a long run on this problem are well posed."""
+    if problem not in _SUITED:
+        moments = problem.covariance
+        _SUITED[problem] = has_safe_scales(moments) and bool(
+            solved(moments[None], moments[:1], 0.0, True)[1][0]
+        )
+    return _SUITED[problem]
 
 
 def solved(
@@ -85,16 +98,21 @@ def solved(
     return np.where(empty, unseen, found[..., 0] * scales), condition < _WELL_POSED
 
 
+def interpolated(features: Floats, response: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """As `solved`, the shortest weights that fit every row exactly. They are a sum of the rows."""
+    shares, clear = solved(features @ features.swapaxes(1, 2), response, 0.0, symmetric=False)
+    return (shares[:, None] @ features)[:, 0], clear
+
+
 def careful_fit(blocks: Iterator[tuple[Floats, ...]], count: int) -> Floats:
     """The shortest least-squares weights for the first `count` samples of a path."""
     factor = None
     while count:
         features, response, *probes = (part[:count] for part in next(blocks))
         if factor is None and len(response) == count < features.shape[1] and not probes:
-            # The shortest fit through every sample is a sum of their features.
-            (shares,), (clear,) = solved((features @ features.T)[None], response[None], 0.0, symmetric=False)
+            (weights,), (clear,) = interpolated(features[None], response[None])
             if clear:
-                return np.asarray(shares @ features)
+                return np.asarray(weights)
         factor = factor or RunningFactor(features.shape[1] * (1 + len(probes)))
         factor.add(np.hstack([features, *probes]), response)
         count -= len(response)

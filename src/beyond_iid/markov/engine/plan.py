@@ -90,6 +90,11 @@ def in_lanes(replicates: range, lanes: int) -> NDArray[np.uint64]:
     return (replicates.start + replicates.step * places).astype(np.uint64)
 
 
+def distinct(numbers: NDArray[np.uint64]) -> int:
+    """How many replicates `in_lanes` has laid out."""
+    return len(set(numbers.ravel().tolist()))
+
+
 def is_curve(samples: Any) -> bool:
     """Whether `samples` is several lengths, and not one."""
     return (

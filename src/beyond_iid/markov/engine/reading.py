@@ -11,7 +11,7 @@ from beyond_iid.markov.engine.batches import Floats, Stop
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples
 from beyond_iid.markov.engine.normal_equations import Products, add_products
-from beyond_iid.markov.engine.plan import RunPlan
+from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.engine.steps import own_steps, plain_steps
 from beyond_iid.native.borrowing import borrowed
@@ -50,7 +50,13 @@ class Reading:
             orders = new_generators(self.plan.seed, Purpose.REPLAY, numbers.reshape(-1, layout.unit))
         rounds = self.length, self.uses, order is None, definition.is_random
         cursor = _Cursor(
-            *rounds, len(numbers), layout.lanes // layout.unit, orders, slots, chosen, self.stop.flag
+            *rounds,
+            -(-distinct(numbers) // layout.unit),
+            layout.lanes // layout.unit,
+            orders,
+            slots,
+            chosen,
+            self.stop.flag,
         )
         return Typed((definition.takes_move or None, learner, chains, samples, cursor))
 
@@ -62,8 +68,8 @@ class _Cursor(NamedTuple):
     uses: int
     in_order: bool  # each is used once, as it is made
     at_random: bool
-    groups: int
-    units: int  # in a group
+    units: int
+    grouped: int  # units that are drawn together
     orders: Any  # a generator for each unit
     slots: Any  # the sample that each step reads
     chosen: Samples
@@ -75,13 +81,13 @@ def take_rounds(make: Any, update: Any, parameters: Any, batch: Any, count: int,
     """Take `count` steps, which are whole rounds, in every unit."""
     moves, learner, chains, samples, cursor = borrowed(batch)
     slots, block = cursor.slots, len(cursor.chosen.at)
-    for group in range(cursor.groups):
+    for group in range(-(-cursor.units // cursor.grouped)):
         for done in range(0, count, len(slots)):
             uses = min(len(slots), count - done)
             made = uses if cursor.in_order else uses // cursor.uses * cursor.length
-            for within in range(cursor.units):
+            for within in range(min(cursor.grouped, cursor.units - group * cursor.grouped)):
                 make(chains, samples, group, within, made)
-                unit = group * cursor.units + within
+                unit = group * cursor.grouped + within
                 if cursor.at_random:
                     _draw_slots(slots[:uses], cursor.length, cursor.uses, cursor.orders[unit])
                 for first in range(0, uses, block):

@@ -32,6 +32,7 @@ class SampleSource(NamedTuple):
     by_round: bool = False  # whether a call of `make` must be one round
     shares_rows: bool = False  # whether one replicate's rows are those of a fixed table
     draws_wide_alone: bool = False  # whether wide rows are drawn a replicate at a time
+    gives_responses: bool = False  # as its targets, in place of the residuals at w*
 
     def floats(self, layout: Layout) -> int:
         """About how many a group keeps for each sample that it has made."""

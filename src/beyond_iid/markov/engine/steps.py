@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.algorithms import Move
 from beyond_iid.markov.engine.lanes import TINY
-from beyond_iid.markov.engine.layout import Samples, copied, totalled
+from beyond_iid.markov.engine.layout import Samples, copied, eight_sums, one_sum, totalled
 from beyond_iid.native.jit import HELPER, inline, kernel, uncached
-from beyond_iid.native.vectors import as_array, is_fixed, plain, room_for, viewed, zero
+from beyond_iid.native.vectors import as_array, is_fixed, lanes, plain, room_for, viewed, zero
 
 TOTAL, LAST, _ANCHOR = range(3)  # the sums of the iterates and of the last ones, and where a batch began
 
@@ -34,15 +34,16 @@ class Runs(NamedTuple):
     factors: NDArray[np.float64]  # of the step, one for each run
     iterates: Any  # [unit, run, copy]
     sums: Any  # [unit, run, TOTAL and so on]
+    summing: NDArray[np.bool_]  # one entry: whether the total is wanted yet
     memory: Any  # [unit, run, copy, vector], by coordinate
-    optimum: Any
+    optimum: Any  # empty if the targets are the responses themselves
 
 
 @kernel
 def plain_steps(runs: Runs, block: Block) -> None:
     """A step on each sample."""
     unit, samples, first, schedule = block
-    uses, count = runs.uses, len(samples.at)
+    uses, count, summing = runs.uses, len(samples.at), runs.summing[0]
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
         t, use, copies = 0, first % uses, len(iterates)
@@ -57,15 +58,15 @@ def plain_steps(runs: Runs, block: Block) -> None:
             total, copy = copied(room_for(sums[TOTAL]), sums[TOTAL]), use % copies if use else 0
             for k in range(alone, stop):
                 w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
-                before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, zero(w)
-                begins_round = uses == 1 or (copies > 1 and use + k - t < copies)
+                before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, -zero(w)
+                is_summed = summing and (uses == 1 or (copies > 1 and use + k - t < copies))
                 for j in range(len(w)):
                     prediction += x[runs.probe + j] * before[j]
                 pull = _step(factor, schedule, first + k) * (target - totalled(prediction, target))
                 for j in range(len(w)):
                     entry = w[j]
                     w[j] = entry + pull * x[j]
-                    if begins_round:
+                    if is_summed:
                         total[j] += entry
                 copy = copy + 1 if copy + 1 < copies else 0
             copied(sums[TOTAL], total)
@@ -82,9 +83,10 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
     (rows, at, targets), (factor, schedule, first), probe = samples, steps, runs.probe
     w, total = copied(room_for(iterate), iterate), copied(room_for(sums[TOTAL]), sums[TOTAL])
     chained, anchor = runs.uses == 1 or not runs.batched, sums[_ANCHOR]
+    is_summed = runs.uses == 1 and runs.summing[0]
     for t in range(span[0], span[1], 4):
         xa, xb, xc, xd = rows[at[t, 0]], rows[at[t + 1, 0]], rows[at[t + 2, 0]], rows[at[t + 3, 0]]
-        a = b = c = d = ba = ca = cb = da = db = dc = zero(w)
+        a = b = c = d = ba = ca = cb = da = db = dc = -zero(w)  # which the compiler need not add
         for j in range(len(w) if chained else 0):
             zb, zc, zd = xb[probe + j], xc[probe + j], xd[probe + j]
             ba, ca, cb = ba + zb * xa[j], ca + zc * xa[j], cb + zc * xb[j]
@@ -110,7 +112,7 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
             wc = wb + pb * xb[j]
             wd = wc + pc * xc[j]
             w[j] = wd + pd * xd[j]
-            if runs.uses == 1:
+            if is_summed:
                 total[j] += (wa + wb) + (wc + wd)
     copied(iterate, w)
     copied(sums[TOTAL], total)
@@ -125,34 +127,42 @@ def _step(factor: float, schedule: NDArray[np.float64], number: int) -> float:
 def own_steps(update: Any, parameters: Any, moves: Any, runs: Runs, block: Block) -> None:
     """`plain_steps` for a user's `update`. `moves` is None unless it takes a `Move`."""
     (unit, (rows, at, targets), first, schedule), optimum = block, runs.optimum
+    begins = runs.summing[0] or runs.batched
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
-        w, use, copies = room_for(iterates[0]), first % runs.uses, len(iterates)
-        copy = use % copies
+        memories, use, copies = runs.memory[unit][run], first % runs.uses, len(iterates)
+        w, memory, copy = room_for(iterates[0]), room_for(memories[0]), use % copies
         for t in range(len(at)):
             if copies > 1 or not t:
                 w = copied(w if is_fixed(w) else iterates[copy], iterates[copy])
-            if use < copies:
+                memory = copied(memory if is_fixed(memory) else memories[copy], memories[copy])
+            if use < copies and begins:
                 _begin_round(sums, w, runs.batched)
             row, target = rows[at[t, 0]], plain(targets[t])
-            at_optimum = prediction = zero(w)
-            for j in range(len(w)):
-                at_optimum += row[runs.probe + j] * optimum[j]
-                prediction += row[runs.probe + j] * (sums[_ANCHOR][j] if runs.batched else w[j])
-            residual = target + totalled(at_optimum, target) - totalled(prediction, target)
-            memory, x, weights = (
-                as_array(runs.memory[unit][run][copy], True),
-                viewed(row, targets),
-                viewed(w, targets),
+            probe = row[runs.probe : runs.probe + len(w)]
+            prediction = (
+                _predicted(probe, sums[_ANCHOR], targets) if runs.batched else _predicted(probe, w, targets)
             )
-            d, step = memory.shape[1], _step(factor, schedule, first + t)
-            vectors = as_array(weights[:d], True), memory, as_array(x[:d], False)
+            response = target + _predicted(probe, optimum, targets) if len(optimum) else target
+            residual = response - prediction
+            x, weights, kept = viewed(row, targets), viewed(w, targets), as_array(memory, True)
+            d, step = kept.shape[1], _step(factor, schedule, first + t)
+            vectors = as_array(weights[:d], True), kept, as_array(x[:d], False)
             update(parameters, *vectors, residual, step, *_move(moves, x, len(weights), d))
             if copies > 1 or t == len(at) - 1:
                 copied(iterates[copy], w)
+                copied(memories[copy], memory)
             use, copy = use + 1, copy + 1 if copy + 1 < copies else 0
             if use == runs.uses:
                 use = copy = 0
+
+
+@inline
+def _predicted(probe: Any, weights: Any, targets: Any) -> Any:
+    """⟨probe, weights⟩ for each replicate, which rounds alike in either layout."""
+    is_wide = lanes(probe) > lanes(targets)
+    entry = one_sum(probe, weights, 0, len(probe)) if is_wide else eight_sums(probe, weights, len(probe))
+    return totalled(entry, plain(targets[0]))
 
 
 def _move(moves: Any, row: Any, padded: int, d: int) -> Any:

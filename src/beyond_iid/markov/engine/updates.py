@@ -11,7 +11,7 @@ from numba import njit, types, vectorize
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import overload
 
-from beyond_iid.markov.algorithms import Move
+from beyond_iid.markov.algorithms import Move, inner
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.frozen import (
     frozen,
@@ -21,6 +21,7 @@ from beyond_iid.markov.engine.frozen import (
     reads,
     snapshot,
 )
+from beyond_iid.markov.engine.layout import dot
 from beyond_iid.native.jit import uncached
 
 # Nothing of a user's is kept on disk, since the user's file may change.
@@ -95,6 +96,8 @@ def _unpacked(moves: Any, row: Any) -> tuple[Move]:
 
 def _helper_for_numba(original: Any, copy: Any) -> Any:
     """A helper that reads anything of the user's is compiled anew, since its own code may hold old values."""
+    if original is inner:
+        return dot
     if not (function := own_function(original)):
         return copy
     if all(is_from_library(value) and not is_from_numba(value) for value in reads(function).values()):

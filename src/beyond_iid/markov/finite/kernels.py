@@ -32,7 +32,9 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
     """The plan's results from the quickest kernel that applies, if any. They all read the same samples."""
     problem, definition, round_, simulator = tables.problem, plan.definition, round_of(plan.definition), None
     if definition.takes_move or not (tables.by_state and problem.is_regression):
-        return lane_simulation(problem, move_source(tables, tables.at_optimum, definition.takes_move), plan)
+        return lane_simulation(
+            problem, move_source(tables, not definition.is_plain, definition.takes_move), plan
+        )
     if definition.solves:
         simulator = tally_simulator(tables, plan)
     elif round_ is not None and round_.steps == round_.instances and not round_.gap:
@@ -48,22 +50,29 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
 
 
 def _source(tables: Tables, definition: Definition) -> SampleSource:
-    stride = stride_of(definition)
+    stride, states = stride_of(definition), tables.at_optimum if definition.is_plain else tables.at_zero
     gap = definition.pattern.gap if definition.pattern and stride == 1 else 0
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
-        walk, table = tables.walk(stride, stays=not gap), in_entries(tables.at_optimum, layout)
+        walk, table = tables.walk(stride, stays=not gap), in_entries(states, layout)
         crossing = tables.walk(gap, stays=False) if gap else walk
-        chains = new_chains(seed, numbers, size, len(tables.at_optimum), tables.noisy)
+        chains = new_chains(seed, numbers, size, len(states), tables.noisy)
         if layout.unit == 1:
             samples = Samples(table, layout.numbers(size, dtype=np.uint64), layout.numbers(size))
         else:
-            rows = Vectors(size, tables.at_optimum.shape[1], lanes=layout.lanes)
+            rows = Vectors(size, states.shape[1], lanes=layout.lanes)
             samples = new_samples(layout, size, vectors=0)._replace(rows=rows)
-        return (chains, walk, crossing, gap > 0, table, layout.padded), samples
+        return (chains, walk, crossing, gap > 0, table, tables.padded), samples
 
     return SampleSource(
-        begin, _make, _rounds, 4, skipped=gap + stride - 1, by_round=gap > 0, shares_rows=True
+        begin,
+        _make,
+        _rounds,
+        4,
+        skipped=gap + stride - 1,
+        by_round=gap > 0,
+        shares_rows=True,
+        gives_responses=not definition.is_plain,
     )
 
 

@@ -13,7 +13,7 @@ from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
 from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
 from beyond_iid.native.generators import fill_words, uniform
-from beyond_iid.native.jit import Typed, inline, kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import Vectors, gather, lanes, plain, prefetch, room_for, viewed, zero
 
@@ -26,13 +26,12 @@ _NO_SEARCH = MoveSearch(
 
 def move_path(tables: Tables, rng: np.random.Generator, with_moves: bool) -> Iterator[tuple[Floats, ...]]:
     """The problem's `path`. Its responses are the residuals at zero, so it needs no optimum."""
-    zeros = np.zeros(tables.problem.dimension)
-    return move_source(tables, tables.rows(zeros), with_moves).path(zeros, rng)
+    return move_source(tables, True, with_moves).path(np.zeros(tables.problem.dimension), rng)
 
 
-def move_source(tables: Tables, rows: Floats, with_moves: bool) -> SampleSource:
+def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> SampleSource:
     """A sample's row is the direction z, the probe x − γx′ and, if asked for, its `Move`."""
-    problem = tables.problem
+    problem, rows = tables.problem, tables.at_zero if gives_responses else tables.at_optimum
     vectors = 4 if with_moves else 1 if problem.is_regression else 2
     sampler = (tables.walk(1, stays=True), _NO_SEARCH) if tables.by_state else (_NO_WALK, tables.search)
 
@@ -40,18 +39,22 @@ def move_source(tables: Tables, rows: Floats, with_moves: bool) -> SampleSource:
         chains, units = new_chains(seed, numbers, size, len(rows), tables.noisy), numbers.size // layout.unit
         moves, last = (
             Vectors(size, lanes=layout.lanes, dtype=np.uint64),
-            np.empty((*numbers.shape, 1), np.uint32),
+            np.full((*numbers.shape, 1), len(rows), np.uint32),
         )
-        drawing = Typed((chains, *sampler, moves))
-        for group in range(len(numbers)):
-            _draw(drawing, group, 1)
-            last[group] = chains.path[:, :1]
         kept = last, layout.rows(units), layout.numbers(units)
         scratch = moves, layout.numbers(size, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
-        law = in_entries(rows, layout), problem.discount if tables.by_state else 0.0, problem.trace, vectors
+        law = (
+            in_entries(rows, layout),
+            tables.padded,
+            problem.discount if tables.by_state else 0.0,
+            problem.trace,
+            vectors,
+        )
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
-    return SampleSource(begin, _make, _rounds, 2 * problem.dimension + 16, vectors)
+    return SampleSource(
+        begin, _make, _rounds, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses
+    )
 
 
 @kernel
@@ -59,10 +62,9 @@ def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floa
     take_rounds(_make, update, parameters, batch, count, schedule)
 
 
-@kernel
-def _draw(drawing: tuple[Chains, Walk, MoveSearch, Any], group: int, count: int) -> None:
+@inline
+def _draw(chains: Chains, walk: Walk, search: MoveSearch, moves: Any, group: int, count: int) -> None:
     """The states that a group's next moves enter, their noise and, with a search, the moves themselves."""
-    chains, walk, search, moves = drawing
     if len(walk.tables):
         draw_block(chains, walk, group, count)
         return
@@ -91,16 +93,20 @@ def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
 
 @kernel
 def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
-    chains, (walk, search), (table, usual_discount, trace, vectors), kept, (drawn, moves, turned) = begun
+    chains, (walk, search), (table, padded, usual_discount, trace, vectors), kept, (drawn, moves, turned) = (
+        begun
+    )
     (rows, _at, targets), (last, directions, decays) = samples, kept
-    if not within:
-        _draw((chains, walk, search, drawn), group, count)
+    for begins in range(last[group, 0, 0] == len(table), 0 if within else -1, -1):  # first comes one state
+        _draw(chains, walk, search, drawn, group, 1 if begins else count)
+        for lane in range(lanes(drawn) * begins):
+            last[group, lane, 0] = chains.path[lane, 0]
     unit, by_move = group * (lanes(drawn) // lanes(targets)) + within, len(search.numbers) > 0
     take_unit(targets[:count], chains.noise, within)
     take_unit(moves[: count * by_move], drawn, within)
     x, decay = row_of(last[group], within, 0, table, turned[1], targets), decays[unit]
     z = copied(room_for(directions[unit]), directions[unit])
-    entries, padded = len(z), len(viewed(z, targets))
+    entries, end = len(z), 4 * len(viewed(z, targets))
     for t in range(count):
         onward, row = row_of(chains.path, within, t, table, turned[t & 1], targets), rows[t]
         left, entered = viewed(x, targets), viewed(onward, targets)
@@ -118,7 +124,7 @@ def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> 
             for j in range(entries):
                 row[2 * entries + j], row[3 * entries + j] = x[j], onward[j]
             numbers = viewed(row, targets)
-            numbers[4 * padded], numbers[4 * padded + 1], numbers[4 * padded + 2] = discount, ratio, trace
+            numbers[end], numbers[end + 1], numbers[end + 2] = discount, ratio, trace
         x, decay = onward, discount * trace
     copied(directions[unit], z)
     decays[unit] = decay

@@ -36,6 +36,7 @@ class Tables:
         self.problem = problem
         self.noisy = bool(problem.noise_variance.any())
         self.by_state = isinstance(problem.behaviour, np.ndarray) and not problem.varies_by_move
+        self.padded = Layout(problem.dimension, 1).padded
         self._walks: dict[tuple[int, bool], Walk] = {}
 
     @cached_property
@@ -51,13 +52,18 @@ class Tables:
 
     @cached_property
     def at_optimum(self) -> Floats:
-        """`rows` about w*."""
-        return self.rows(self.problem.optimum)
+        """The table of states about w*."""
+        return self._rows(self.problem.optimum)
 
-    def rows(self, weights: Floats) -> Floats:
-        """For each state: x, padded by its `Layout`; the mean and the deviation of y − ⟨x, w⟩; ⟨x, w⟩."""
+    @cached_property
+    def at_zero(self) -> Floats:
+        """The same about zero, where a residual is the response."""
+        return self._rows(np.zeros(self.problem.dimension))
+
+    def _rows(self, weights: Floats) -> Floats:
+        """For each state: x and zeros, to `padded`; the mean and the deviation of y − ⟨x, w⟩; ⟨x, w⟩."""
         features, values = self.problem.features, self.problem.features @ weights
-        padded = Layout(len(weights), 1).padded
+        padded = self.padded
         rows = Vectors(len(features), -(-(padded + 3) // WIDE), lanes=WIDE).array.reshape(len(features), -1)
         rows[:, : len(weights)] = features
         rows.T[padded : padded + 3] = (
@@ -96,7 +102,7 @@ class Tables:
 
 
 def in_entries(rows: Floats, layout: Layout) -> Vectors:
-    """`Tables.rows` as vectors that are as wide as the layout's entries."""
+    """A table of states as vectors that are as wide as the layout's entries."""
     return Vectors.over(rows.reshape(len(rows), -1, layout.width))
 
 

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, lanes_for
-from beyond_iid.markov.engine.normal_equations import careful_fit, has_safe_scales, solved
-from beyond_iid.markov.engine.plan import RunPlan
+from beyond_iid.markov.engine.least_squares import Factor
+from beyond_iid.markov.engine.normal_equations import has_safe_scales, interpolated, solved
+from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.finite.tables import Tables
 from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
+from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import lanes
 
@@ -22,13 +24,15 @@ def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         chains = new_chains(plan.seed, numbers, BLOCK, states, tables.noisy)
-        tallies, done = np.zeros((numbers.size, states, 2)), 0
+        tallies, count, done = np.zeros((numbers.size, states, 2)), distinct(numbers), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
             _tally(chains, walk, tallies, rounds)
             done += rounds
-            errors = _errors(tables, tallies) if done in asked else np.zeros((numbers.size, d))
+            errors = np.zeros((numbers.size, d))
+            if done in asked:
+                errors[:count] = _errors(tables, tallies[:count])
             return errors, errors
 
         return advance
@@ -39,27 +43,26 @@ def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
 def _errors(tables: Tables, tallies: Floats) -> Floats:
     """ŵ − w* for each replicate."""
     problem, (means, deviations), visits = tables.problem, tables.targets.T, tallies[..., 0]
-    noise, sums = (
-        deviations * tallies[..., 1],
-        np.zeros((len(visits), problem.dimension + 1, problem.dimension)),
-    )
-    errors, clear = (
-        sums[:, 0].copy(),
-        np.count_nonzero(visits, axis=1) >= problem.dimension * (not tables.on_axes),
-    )
-    if (clear := clear & has_safe_scales(problem.covariance)).any():
-        _add_products(
-            sums, np.array(problem.features, order="C"), visits[clear], (visits * means + noise)[clear]
-        )
-        sums = sums[: clear.sum()]
-        errors[clear], clear[clear] = solved(sums[:, :-1], sums[:, -1], -problem.optimum, symmetric=True)
+    d, noise, seen = problem.dimension, deviations * tallies[..., 1], np.count_nonzero(visits, axis=1)
+    errors, clear = np.zeros((len(visits), d)), np.zeros(len(visits), bool)
+
+    def rows(chosen: Any, count: int) -> tuple[Floats, Floats]:
+        """For replicates that saw `count` states, a row and a response that stand for the visits to each."""
+        replicates, states = (indices.reshape(-1, count) for indices in np.nonzero(visits[chosen]))
+        roots, sums = np.sqrt(visits[chosen][replicates, states]), noise[chosen][replicates, states]
+        return roots[..., None] * problem.features[states], roots * problem.response[states] + sums / roots
+
+    if has_safe_scales(problem.covariance):
+        enough = seen >= d
+        sums, targets = np.zeros((enough.sum(), d + 1, d)), (visits * means + noise)[enough]
+        _add_products(sums, np.array(problem.features, order="C"), visits[enough], targets)
+        errors[enough], clear[enough] = solved(sums[:, :d], sums[:, d], -problem.optimum, symmetric=True)
+        for count in np.unique(seen[~enough]):
+            weights, clear[seen == count] = interpolated(*rows(seen == count, count))
+            errors[seen == count] = weights - problem.optimum
     for at in np.flatnonzero(~clear):
-        roots = np.sqrt(visits[at, seen := np.flatnonzero(visits[at])])
-        rows = (
-            roots[:, None] * problem.features[seen],
-            roots * problem.response[seen] + noise[at, seen] / roots,
-        )
-        errors[at] = careful_fit(iter([rows]), len(seen)) - problem.optimum
+        (features,), (response,) = rows([at], seen[at])
+        errors[at] = Factor.of(features, response).weights() - problem.optimum
     return errors
 
 
@@ -81,11 +84,13 @@ def _tally(chains: Chains, walk: Walk, tallies: Floats, samples: int) -> None:
 
 @kernel
 def _add_products(sums: Floats, features: Floats, visits: Any, targets: Any) -> None:
-    """For each replicate, the rows of Σ x xᵀ and then Σ x·target."""
-    d = features.shape[1]
+    """For each replicate, the rows of Σ x xᵀ, of which the upper half is made, and then Σ x·target."""
+    sums, features, d = borrowed(sums), borrowed(features), features.shape[1]
     for replicate in range(len(visits)):
         for state in range(len(features)):
-            for i in range((d + 1) * (visits[replicate, state] > 0)):
-                weight = visits[replicate, state] * features[state, i] if i < d else targets[replicate, state]
-                for j in range(d * (weight != 0)):
-                    sums[replicate, i, j] += weight * features[state, j]
+            x, count = features[state], visits[replicate, state]
+            for i in range(d + 1 if count else 0):
+                weight, first = (count * x[i], i & -8) if i < d else (targets[replicate, state], 0)
+                row, part = sums[replicate, i, first:], x[first:]
+                for j in range(len(row) if weight else 0):
+                    row[j] += weight * part[j]
