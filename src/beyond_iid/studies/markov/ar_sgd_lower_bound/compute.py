@@ -68,10 +68,8 @@ def _exact(dimension: int, epsilon: float, step: float, steps: int) -> tuple[np.
 
 def _at_norm_one(dimension: int, epsilon: float, step: float, samples: int) -> float:
     with np.errstate(over="ignore", invalid="ignore"):  # a step above 2 diverges
-        return np.linalg.matrix_power(unit_norm_move(dimension, epsilon, step), samples)[1] @ [
-            1 / dimension,
-            1,
-        ]
+        moved = np.linalg.matrix_power(unit_norm_move(dimension, epsilon, step), samples)
+        return moved[1] @ [1 / dimension, 1]
 
 
 def aggregate(parts: Parts, settings: Settings) -> Parts:

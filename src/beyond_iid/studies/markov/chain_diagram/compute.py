@@ -3,9 +3,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from beyond_iid.markov import GaussianAR
 from beyond_iid.markov.finite.chains import paper_chains
 from beyond_iid.markov.finite.paths import sample_paths
+from beyond_iid.markov.theory.gram import chain_from
 from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.markov.chain_diagram.settings import Settings
 
@@ -39,10 +39,8 @@ def path(settings: Settings, batch: Batch, chain: str) -> Rows:
 
 def plane(settings: Settings, batch: Batch) -> Rows:
     """A path of the AR chain in two dimensions."""
-    blocks, points = GaussianAR(2, settings.epsilon).path(batch.generator()), np.empty((0, 2))
-    while len(points) < settings.samples:
-        points = np.vstack([points, next(blocks)[0]])
-    return pd.DataFrame(points[: settings.samples], columns=["first", "second"])
+    innovations = batch.generator().standard_normal((settings.samples, 2)) / np.sqrt(2)
+    return pd.DataFrame(chain_from(innovations, settings.epsilon), columns=["first", "second"])
 
 
 def _name(x: np.ndarray) -> str:
