@@ -182,7 +182,7 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
             scatter[j][v] = zero(scatter)
     for number in range(len(cells.factors)):
         part, factor = cells.segments[number], cells.factors[number]
-        cursors[number, 0] = cell = _search(part.keys, cursors[number, 0], key)
+        cursors[number, 0] = cell = search(part.keys, cursors[number, 0], key)
         while cell < len(part.keys) and part.keys[cell] < end:
             at = np.uint64(0)
             for i in range(k):
@@ -195,7 +195,7 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
                 for j in range(k):
                     sums[label][0, j] += factor * part.sums[place, 2 + j]
             cell, terms = cell + 1, PLACE
-        entry = _search(part.entries, cursors[number, 1], key << PLACE_BITS)
+        entry = search(part.entries, cursors[number, 1], key << PLACE_BITS)
         while entry < len(part.entries) and part.entries[entry] >> PLACE_BITS < end:
             example, x, weighted = (
                 np.uint64(part.entries[entry] & PLACE),
@@ -222,7 +222,7 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
 
 
 @inline
-def _search(values: np.ndarray, first: int, key: int) -> int:
+def search(values: np.ndarray, first: int, key: int) -> int:
     """The first place from `first` on whose value is at least `key`, by steps that double and then halve."""
     step, growing = 1, True
     while step:

@@ -22,11 +22,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.linalg import eigh, lu, qr
 from scipy.sparse import csr_array, issparse
 
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, zero
-from beyond_iid.sketch.inputs import fit_input_map
+from beyond_iid.sketch.inputs import LARGEST, InputMap, dense, fit_input_map
 
 MOST_FEATURES = 64
 _MOST_SPARSE = 2048
@@ -61,89 +62,86 @@ class FeatureMap:
 
     def __call__(self, X: Any) -> np.ndarray:
         """Only the entries that are not zero are read, and dense and sparse input give the same bits."""
-        directions, at_zero, origin = self._prepared
-        X = in_columns(X, self.chosen) if len(self.chosen) else X
-        mapped, total = np.empty((X.shape[0], self.n_outputs), np.float32), lanes_of(1)
-        columns = self.root, self.centre, self.scale, self.constant, at_zero
-        fixed = columns, Vectors.over(directions), origin, total, mapped
+        columns, directions, origin, places = self._prepared
+        mapped = np.empty((X.shape[0], self.n_outputs), np.float32)
+        fixed = columns, directions, origin, mapped
         if issparse(X):
-            _map_sparse(X.indptr.astype(np.int64), X.indices.astype(np.int64), X.data.astype(float), *fixed)
+            entries = places.take(X.indices, mode="clip"), X.data.astype(float)
+            _map_sparse(X.indptr.astype(np.int64), *entries, *fixed)
         else:
-            _map_dense(np.require(X, requirements=["C", "W"]), *fixed)
+            _map_dense(np.require(X[:, self.chosen] if len(self.chosen) else X, None, "CW"), *fixed)
         return mapped
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy of `_prepared` would not start on a cache line."""
         return {name: value for name, value in vars(self).items() if name != "_prepared"}
 
     @cached_property
-    def _prepared(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The components as vectors, what each column gives at zero, and the features of a row of zeros."""
-        directions = lanes_of(len(self.components)).array
-        directions[:, : self.n_outputs] = self.components
-        at_zero = np.zeros(len(self.centre))
-        _squash_zeros((self.root, self.centre, self.scale, self.constant, at_zero))
-        return directions, at_zero, (at_zero[:, None] * self.components).sum(axis=0)
+    def _prepared(self) -> tuple[Any, Vectors, np.ndarray, np.ndarray]:
+        """What `_squashed` reads, the components as vectors, the features of a row of zeros, and the place
+        of each column among the chosen, counted from 1. The last place stands for all further columns.
+        """
+        directions, at_zero = Vectors(len(self.centre), lanes=MOST_FEATURES), np.zeros(len(self.centre))
+        directions.array[:, : self.n_outputs] = self.components
+        _squash_zeros(columns := (self.root, self.centre, self.scale, self.constant, at_zero))
+        chosen = self.chosen if len(self.chosen) else np.arange(len(self.centre))
+        places = np.zeros(chosen.max() + 2, np.int32)
+        places[chosen] = 1 + np.arange(len(chosen))
+        return columns, directions, (at_zero[:, None] * self.components).sum(axis=0), places
 
 
-def lanes_of(count: int) -> Vectors:
-    """So many vectors, with a lane for each feature."""
-    return Vectors(count, lanes=MOST_FEATURES)
-
-
-def commonest_columns(X: Any, tabular: bool) -> np.ndarray:
+def commonest_columns(X: csr_array, tabular: bool) -> np.ndarray:
     """The columns of wide sparse input that the map reads: the most used, then a table's unused ones."""
-    uses = np.bincount(X.nonzero()[1], minlength=X.shape[1])
+    uses = X.count_nonzero(axis=0)
     count = _MOST_SPARSE if tabular else np.clip(np.count_nonzero(uses), 1, _MOST_SPARSE)
     return np.sort(np.argsort(-uses, kind="stable")[:count])
 
 
-def in_columns(X: Any, columns: np.ndarray) -> Any:
-    """X[:, columns] for sorted columns, at a cost that does not grow with the width of sparse input."""
-    if not issparse(X):
-        return X[:, columns]
-    places = np.searchsorted(columns, X.indices).clip(max=len(columns) - 1)
-    kept = np.flatnonzero(columns[places] == X.indices)
-    return csr_array(
-        (X.data[kept], places[kept], np.searchsorted(kept, X.indptr)), (X.shape[0], len(columns))
-    )
-
-
-def fit_features(
-    X: np.ndarray, labels: np.ndarray, scaling: str, most: int, rng: np.random.Generator
-) -> FeatureMap:
-    """Choose a map to at most so many features from the examples X and their labels."""
-    plain = fit_input_map(X, "standard" if scaling == "sparse" else scaling, None, 0)
-    if scaling == "sparse":  # standardising would inflate the rare columns, so they share one unit
-        rare = np.count_nonzero(X, axis=0) <= len(X) / 4
-        entries = np.abs(X[(X != 0) & rare])
-        plain = replace(plain, scale=np.where(rare, np.median(entries) if len(entries) else 1.0, plain.scale))
-    if scaling in ("none", "centre"):
-        plain = replace(plain, scale=plain.scale * (np.abs(X - plain.centre).max() / _LINEAR or 1.0))
-    varies = X.min(axis=0) < X.max(axis=0)
+def fit_features(X: Any, labels: np.ndarray, scaling: str, most: int, rng: np.random.Generator) -> FeatureMap:
+    """Choose a map to at most so many features from the examples X. Under "sparse" they stay sparse."""
+    if scaling == "sparse":
+        plain, scaled, offset = _scale_sparse(X)
+        varies = scaled.count_nonzero(axis=0) > 0
+    else:
+        plain = fit_input_map(X := dense(X), scaling, None, 0)
+        if scaling in ("none", "centre"):
+            plain = replace(plain, scale=plain.scale * (np.abs(X - plain.centre).max() / _LINEAR or 1.0))
+        scaled, offset, varies = plain.scaled(X), np.zeros(X.shape[1]), X.min(axis=0) < X.max(axis=0)
     one_unit = varies.any() and (scaling in ("none", "centre", "sparse") or (plain.scale != 1).all())
     constant = ~varies & (not one_unit)
-    scaled = plain.scaled(X)
     if X.shape[1] <= most:
-        components, variance = np.eye(X.shape[1]), np.square(scaled).mean(axis=0).sum()
+        components, variance = np.eye(X.shape[1]), np.square(dense(scaled) - offset).mean(axis=0).sum()
     else:
         blend = _BLEND if np.ptp(labels) else _BLEND_FOR_ONE_CLASS
-        usual = plain.scaled(np.zeros(X.shape[1])) * (scaling == "sparse")
-        principal, variance = _components(scaled, usual, blend, most, rng)
-        components = np.linalg.qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most])[0]
+        principal, variance = _components(scaled, offset, blend, most, rng)
+        components = qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most], mode="economic")[0]
         components *= np.sign(rng.standard_normal(len(components)) @ components)  # not LAPACK's own signs
-        neighbours = (scaled[:, 1:] * scaled[:, :-1]).sum() / (np.square(scaled).sum() or 1)
-        if not one_unit or _ONE_HOT < neighbours < _SMOOTH:
+        if not varies.all() and (not one_unit or _ONE_HOT < _neighbourly(scaled, offset) < _SMOOTH):
             constant, components = ~varies, _with_reserved(components, np.flatnonzero(~varies))
-    return FeatureMap(plain.root, plain.centre, plain.scale, constant, components / math.sqrt(variance or 1))
+    components = np.ascontiguousarray(components / math.sqrt(variance or 1))
+    return FeatureMap(plain.root, plain.centre, plain.scale, constant, components)
+
+
+def _scale_sparse(X: csr_array) -> tuple[InputMap, csr_array, np.ndarray]:
+    """A map, X under it but with its rare columns not centred, and the mean that those are left with.
+
+    Standardising would inflate the rare columns, so they share one unit.
+    """
+    count, rare = X.shape[0], X.count_nonzero(axis=0) <= X.shape[0] / 4
+    entries = np.abs(X.data[rare[X.indices] & (X.data != 0)])
+    centre, scale = (X / count).sum(axis=0), np.full(len(rare), np.median(entries) if len(entries) else 1.0)
+    if not rare.all():
+        common = fit_input_map(X[:, ~rare].toarray(), "standard", None, 0)
+        centre[~rare], scale[~rare] = common.centre, common.scale
+    scaled = X - csr_array(np.ones((count, 1))) @ csr_array([centre * ~rare])
+    with np.errstate(over="ignore"):
+        scaled.data = np.clip(scaled.data / scale[scaled.indices], -LARGEST, LARGEST)
+    return InputMap(False, centre, scale, np.empty((len(rare), 0))), scaled, rare * scaled.mean(axis=0)
 
 
 def _with_reserved(components: np.ndarray, constant: np.ndarray) -> np.ndarray:
     """The last components give way to features of the constant columns, which share them if they are many."""
     most = components.shape[1]
     count = min(len(constant), most // 2)
-    if not count:
-        return components
     reserved = np.zeros((len(components), count))
     reserved[constant, np.arange(len(constant)) % count] = 1
     components[constant] = 0
@@ -151,35 +149,46 @@ def _with_reserved(components: np.ndarray, constant: np.ndarray) -> np.ndarray:
     return np.hstack([reserved[:, :early], components[:, : most - count], reserved[:, early:]])
 
 
-def _components(
-    X: np.ndarray, usual: np.ndarray, blend: float, count: int, rng: np.random.Generator
-) -> tuple[np.ndarray, float]:
-    """The leading eigenvectors of the blended covariance, by subspace iteration, and their variance.
+def _neighbourly(X: Any, offset: np.ndarray) -> float:
+    """The correlation of neighbouring columns of X − offset."""
+    beside = (X[:, 1:] * X[:, :-1]).sum() / X.shape[0] - offset[1:] @ offset[:-1]
+    return float(beside / ((X * X).sum() / X.shape[0] - offset @ offset or 1))
 
-    `usual` is what most entries of each column are, if the input was sparse, and otherwise zero.
+
+def _components(
+    X: Any, offset: np.ndarray, blend: float, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """The leading eigenvectors of X − offset's blended covariance, by subspace iteration, and their variance.
+
+    The mean along each diagonal is a convolution, whose spectrum is the mean power of the rows.
     """
     from scipy.fft import irfft, rfft
-    from scipy.linalg import matmul_toeplitz
 
-    width, some = X.shape[1], X[:: -(-len(X) // 1000)]
-    diagonals = irfft(np.square(np.abs(rfft(some, 2 * width))).mean(axis=0))[:width] / width
-    moved = rng.standard_normal((width, min(width, count + _SPARE)))
-    changes = csr_array(X - usual) if usual.any() else X
-    for _ in range(_PASSES + 1):
-        basis = np.linalg.qr(moved)[0]
-        projected = changes @ basis + usual @ basis
-        seen = (changes.T @ projected + np.outer(usual, projected.sum(axis=0))) / len(X)
-        moved = (1 - blend) * seen + blend * matmul_toeplitz(diagonals, basis)
-    variances, rotation = np.linalg.eigh(basis.T @ moved)
+    (rows, width), some = X.shape, dense(X[:: -(-X.shape[0] // 1000)])
+    spectra = (rfft(part - offset, 2 * width) for part in _in_cache(some))
+    power = sum(np.square(np.abs(part)).sum(axis=0) for part in spectra) * (blend / some.size)
+    basis = moved = rng.standard_normal((width, min(width, count + _SPARE)))
+    for number in range(_PASSES + 1):
+        basis = lu(moved, permute_l=True, check_finite=False)[0] if number else basis
+        moved = X.T @ (X @ basis * ((1 - blend) / rows))
+        moved -= np.outer(offset, (1 - blend) * offset @ basis)
+        for part, target in zip(_in_cache(basis.T), _in_cache(moved.T), strict=True):
+            target += irfft(rfft(part, 2 * width) * power)[:, :width]
+    variances, rotation = eigh(basis.T @ moved, basis.T @ basis)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())
 
 
-def _between_classes(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _in_cache(rows: np.ndarray) -> list[np.ndarray]:
+    """A few rows at a time, as their Fourier transforms are then twice as fast."""
+    return np.split(rows, range(size := 8 * (1 + 2**11 // rows.shape[1]), len(rows), size))
+
+
+def _between_classes(X: Any, labels: np.ndarray) -> np.ndarray:
     """The directions in which class means differ most. Among many noisy columns, variance would miss them."""
     members = labels == np.unique(labels)[:, None]
     sizes = members.sum(axis=1, keepdims=True)
     _, spreads, directions = np.linalg.svd((members @ X - sizes * X.mean(axis=0)) / np.sqrt(sizes), False)
-    return directions[spreads > 1e-6 * np.linalg.norm(X)][:_BETWEEN].T
+    return directions[spreads > 1e-6 * np.linalg.norm(X.data if issparse(X) else X)][:_BETWEEN].T
 
 
 @inline
@@ -199,23 +208,20 @@ def _squash_zeros(columns: Any) -> None:
 
 
 @inline
-def _put_on_grid(total: Any, origin: np.ndarray, mapped: np.ndarray, i: int) -> None:
+def _put_on_grid(features: Any, origin: np.ndarray, mapped: np.ndarray, i: int) -> None:
     for j in range(len(origin)):
-        mapped[i, j] = np.rint((total[0, j] + origin[j]) * _GRID) / _GRID
+        mapped[i, j] = np.rint((features[j] + origin[j]) * _GRID) / _GRID
 
 
 @kernel
-def _map_dense(
-    X: np.ndarray, columns: Any, directions: Any, origin: np.ndarray, total: Any, mapped: np.ndarray
-) -> None:
+def _map_dense(X: np.ndarray, columns: Any, directions: Any, origin: np.ndarray, mapped: np.ndarray) -> None:
     at_zero = columns[4]
     for i in range(len(X)):
-        features = zero(total)
+        features = zero(directions)
         for j in range(X.shape[1]):
             if X[i, j]:
                 features += (_squashed(columns, j, np.float64(X[i, j])) - at_zero[j]) * directions[j]
-        total[0] = features
-        _put_on_grid(total, origin, mapped, i)
+        _put_on_grid(features, origin, mapped, i)
 
 
 @kernel
@@ -226,14 +232,13 @@ def _map_sparse(
     columns: Any,
     directions: Any,
     origin: np.ndarray,
-    total: Any,
     mapped: np.ndarray,
 ) -> None:
     at_zero = columns[4]
     for i in range(len(mapped)):
-        features = zero(total)
+        features = zero(directions)
         for entry in range(starts[i], starts[i + 1]):
-            j = places[entry]
-            features += (_squashed(columns, j, values[entry]) - at_zero[j]) * directions[j]
-        total[0] = features
-        _put_on_grid(total, origin, mapped, i)
+            if places[entry]:
+                j = places[entry] - 1
+                features += (_squashed(columns, j, values[entry]) - at_zero[j]) * directions[j]
+        _put_on_grid(features, origin, mapped, i)

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import svd_flip
 
 SCALINGS = ("auto", "standard", "centre", "root", "none")
 
-_LARGEST = 1e30
+LARGEST = 1e30
 _WIDE = 64  # features beyond which a projection is considered
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 32, 256
 _KEPT_VARIANCE, _MOST_EXACT = 0.85, 1500
@@ -50,7 +50,7 @@ class InputMap:
         with np.errstate(over="ignore"):
             block = (_signed_root(X) if self.root else X) - self.centre
             block /= self.scale
-        return np.clip(block, -_LARGEST, _LARGEST, out=block)
+        return np.clip(block, -LARGEST, LARGEST, out=block)
 
 
 def dense(X: Any) -> np.ndarray:
@@ -71,9 +71,12 @@ def hash_rows(input_map: InputMap, hasher: Callable[..., np.ndarray], X: Any, th
     return np.concatenate([hasher(input_map(block), threads) for block in blocks])
 
 
-def ordinary(X: np.ndarray) -> np.ndarray:
+def ordinary(X: Any) -> np.ndarray:
     """Which examples have no wild value, such as 99999 for "missing". One would set its column's scale."""
-    some = np.divide(X[:: -(-len(X) // 1000)].T, 2, dtype=float, order="C")  # halves have finite differences
+    step = -(-X.shape[0] // 1000)
+    if issparse(X):  # a column that is filled more seldom has no reach
+        X = X[:, X[::step].count_nonzero(axis=0) > 0.019 * X.shape[0] / step].toarray()
+    some = np.divide(X[::step].T, 2, dtype=float, order="C")  # halves have finite differences
     last = some.shape[1] - 1  # sorting is several times as fast as `np.quantile` where values repeat
     middle = np.sort(some)[:, last // 2]
     reach = np.sort(np.abs(some - middle[:, None]))[:, int(0.98 * last)]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
@@ -92,16 +92,16 @@ def cells_for_pairs(parameters: Parameters) -> int:
 
 
 def sample_of(
-    parameters: Parameters, data: TrainingData, rng: np.random.Generator, most: int = _SAMPLE
-) -> tuple[np.ndarray, np.ndarray]:
-    """At most so many examples and their targets, dense, and without the wild ones if scaling is "auto"."""
+    parameters: Parameters, data: TrainingData, rng: np.random.Generator, most: int = _SAMPLE, form: Any = dense
+) -> tuple[Any, np.ndarray]:
+    """At most so many examples, in this form, and their targets. If scaling is "auto", none is wild."""
     X, targets = data.X, data.targets
     if issparse(X):
         most = int(np.clip(_SPARSE_SAMPLE // X.shape[1], 20, most))
     if len(targets) > most:
         sample = np.sort(rng.choice(len(targets), most, replace=False))
         X, targets = X[sample], targets[sample]
-    X = dense(X)
+    X = form(X)
     if parameters.scaling == "auto" and not (kept := ordinary(X)).all():
         return X[kept], targets[kept]
     return X, targets

@@ -126,12 +126,12 @@ class LocalCells(NamedTuple):
         offsets = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         entries = np.concatenate([part.entries + at for part, at in zip(parts, offsets, strict=True)])
         entries.sort(kind="stable")
-        cells = self._cell_of(entries >> PLACE_BITS)
-        busy = cells[listed:][cells[listed:] == cells[: max(len(cells) - listed, 0)]]
+        # A cell of more than `listed` entries holds one of these.
+        tried = self._cell_of(entries[listed :: listed + 1] >> PLACE_BITS)
+        busy = tried[np.diff(self._spans(entries, tried))[:, 0] > listed]
         keys = distinct(np.concatenate([busy, *(self._cell_of(part.keys) for part in parts)]))
         if len(keys):
-            ends = np.searchsorted(cells, np.add.outer(keys, [0, 1]).ravel())
-            lengths = np.diff(ends, prepend=0, append=len(cells))
+            lengths = np.diff(self._spans(entries, keys).ravel(), prepend=0, append=len(entries))
             entries = entries[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
         kept = np.zeros(len(labels), bool)
         kept[entries & PLACE] = True
@@ -154,6 +154,11 @@ class LocalCells(NamedTuple):
     def _cell_of(self, keys: np.ndarray) -> np.ndarray:
         """The first key of each key's cell. They differ where a row has lost depth."""
         return keys & -(1 << BITS - self.depths)[keys >> BITS]
+
+    def _spans(self, entries: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """Where the entries of each of these cells start and end."""
+        ends = keys + (1 << BITS - self.depths)[keys >> BITS]
+        return entries.searchsorted(np.column_stack([keys, ends]) << PLACE_BITS)
 
     def _padded(self) -> Self:
         """Always as many segments, so that a kernel is compiled once. It reads those that have a factor."""

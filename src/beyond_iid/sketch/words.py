@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from beyond_iid.native.jit import kernel
+from beyond_iid.sketch.discriminants import search
 from beyond_iid.sketch.learner import NOT_LEARNED
-from beyond_iid.sketch.segments import distinct
 
 _NARROWEST, _DENSEST = 256, 0.05
 _GRID = 2.0**20  # entries are rounded to it, so that their totals are exact
@@ -57,21 +58,23 @@ class WordTotals(NamedTuple):
 
     def plus(self, X: Any, labels: np.ndarray, weights: np.ndarray) -> Self:
         """With these examples. Negative weights forget them, and must leave no total below zero."""
-        rows, words, values = self._entries(X)
-        keys, totals = _summed(words << _LABEL_BITS | labels[rows], weights[rows] * values)
-        sizes = self.sizes + np.bincount(keys & _LABEL, totals, len(self.sizes))
-        new = self._replace(
-            sizes=sizes, keys=(*self.keys, keys), totals=(*self.totals, totals), factors=(*self.factors, 1.0)
-        )
-        after = (before := self._of(used := distinct(words))).copy()
-        after[np.searchsorted(used, keys >> _LABEL_BITS), keys & _LABEL] += totals
-        if weights.sum() < 0 and (after < _UNSEEN * weights.sum()).any():
+        starts, words, values = self._entries(X)
+        keys = words << _LABEL_BITS | labels.repeat(lengths := starts[1:] - starts[:-1])
+        keys, totals = _summed(keys, values * weights.repeat(lengths), "quicksort")
+        used, places = _numbered(keys >> _LABEL_BITS)
+        own, each = self._of(used), np.ones(len(self.sizes))
+        before = np.count_nonzero(own @ each > _UNSEEN)
+        own[places, keys & _LABEL] += totals
+        if weights.sum() < 0 and own.min(initial=0) < _UNSEEN * weights.sum():
             raise ValueError(NOT_LEARNED)
-        gained = np.sum(after.sum(axis=1) > _UNSEEN) - np.sum(before.sum(axis=1) > _UNSEEN)
+        sizes = self.sizes + np.bincount(keys & _LABEL, totals, len(self.sizes))
+        parts = (*self.keys, keys), (*self.totals, totals), (*self.factors, 1.0)
+        vocabulary = self.vocabulary + int(np.count_nonzero(own @ each > _UNSEEN) - before)
         first = len(self.keys)
-        while first and _RATIO * sum(map(len, new.keys[first:])) >= len(new.keys[first - 1]):
+        while first and _RATIO * sum(map(len, parts[0][first:])) >= len(self.keys[first - 1]):
             first -= 1
-        return new._replace(vocabulary=self.vocabulary + int(gained)).joined(first)
+        new = type(self)(sizes, *parts, vocabulary, self.bits)
+        return new.joined(first) if first < len(self.keys) else new
 
     def merged(self, other: Self) -> Self:
         parts = self.keys + other.keys, self.totals + other.totals, self.factors + other.factors
@@ -92,13 +95,13 @@ class WordTotals(NamedTuple):
         totals = [
             part * factor for part, factor in zip(self.totals[first:], self.factors[first:], strict=True)
         ]
-        keys = np.concatenate(self.keys[first:]) % 2 ** (self.bits + _LABEL_BITS)
-        keys, summed = _summed(keys, np.concatenate(totals))
+        keys = np.concatenate(self.keys[first:]) & 2 ** (self.bits + _LABEL_BITS) - 1
+        keys, summed = _summed(keys, np.concatenate(totals), "stable")  # which merges sorted runs
         return self._replace(
             keys=(*self.keys[:first], keys),
             totals=(*self.totals[:first], summed),
             factors=(*self.factors[:first], 1.0),
-            vocabulary=self.vocabulary if first else len(distinct(keys >> _LABEL_BITS)),
+            vocabulary=self.vocabulary if first else len(_numbered(keys >> _LABEL_BITS)[0]),
         )
 
     def fits(self, classes: int) -> bool:
@@ -111,41 +114,73 @@ class WordTotals(NamedTuple):
 
     def blended(self, scores: np.ndarray, X: Any, tabular: bool) -> np.ndarray:
         """The cells' scores with those of the words. Only the words that the queries use are read."""
-        rows, words, values = self._entries(X)
+        starts, words, values = self._entries(X)
         used, places = np.unique(words, return_inverse=True)
         own = self._of(used)
         everywhere = own.sum(axis=1, keepdims=True)
         elsewhere = np.maximum(everywhere - own, 0) + _SMOOTHING
         size = np.maximum(self.sizes.sum() - self.sizes, 0) + _SMOOTHING * max(1, self.vocabulary)
-        shape = len(scores), len(used)
-        queries = csr_array((values, places, np.searchsorted(rows, np.arange(len(scores) + 1))), shape)
+        queries = csr_array((values, places, starts), (len(scores), len(used)))
         against = queries @ (np.log(elsewhere / size) * (everywhere > _UNSEEN))
         of_cells, of_words = _FOR_TABLES if tabular else _FOR_TEXT
         return of_cells * scores - of_words * (against - against.min(axis=1, keepdims=True))
 
     def _of(self, words: np.ndarray) -> np.ndarray:
-        """The totals of these words, as words × classes."""
+        """The totals of these sorted words, as words × classes."""
         found = np.zeros((len(words), len(self.sizes)))
-        for keys, totals, factor in zip(self.keys, self.totals, self.factors, strict=True):
-            starts, ends = np.searchsorted(keys, [words << _LABEL_BITS, words + 1 << _LABEL_BITS])
-            owners = np.repeat(np.arange(len(words)), ends - starts)
-            places = np.arange(len(owners)) + (ends - np.cumsum(ends - starts))[owners]
-            np.add.at(found, (owners, keys[places] & _LABEL), factor * totals[places])
+        for part in zip(self.keys, self.totals, self.factors, strict=True):
+            _add_totals(*part, words, found)
         return found
 
     def _entries(self, X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The example, the word and the scaled size of each entry."""
+        """Where each example's entries start, and the word and the scaled size of each entry."""
         X = X if issparse(X) else csr_array(X)
-        rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        values = np.minimum(np.abs(X.data, dtype=float), 1)
-        lengths = np.maximum(np.sqrt(np.bincount(rows, values**2)), 1e-150)
-        words = (X.indices + np.where(X.data < 0, X.shape[1], 0)) % 2**self.bits
-        return rows, words, np.rint(_GRID * values / lengths[rows]) / _GRID
+        starts, words, values = X.indptr.astype(np.int64), X.indices.astype(np.int64), X.data.astype(float)
+        _scale(starts, words, values, X.shape[1])
+        return starts, words & 2**self.bits - 1, values
 
 
-def _summed(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _numbered(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted words once each, and the place of each among those."""
+    is_new = np.diff(words, prepend=-1) > 0
+    return words[is_new], is_new.cumsum() - 1
+
+
+def _summed(keys: np.ndarray, values: np.ndarray, kind: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each key once, with its total, unless that comes to nothing."""
-    keys, places = np.unique(keys, return_inverse=True)
-    totals = np.bincount(places, values, len(keys))
-    kept = np.abs(totals) > _UNSEEN
-    return keys[kept], totals[kept]
+    order = keys.argsort(kind=kind)
+    count = _sum_runs(keys := keys[order], values := values[order])
+    return keys[:count].copy(), values[:count].copy()
+
+
+@kernel
+def _sum_runs(keys: np.ndarray, values: np.ndarray) -> int:
+    """Gather at the front each run of equal keys, with its total. Return how many there are."""
+    count, total = 0, 0.0
+    for i in range(len(keys)):
+        total, ends = total + values[i], (i + 1 == len(keys) or keys[i + 1] != keys[i])
+        keys[count], values[count] = keys[i], total
+        count, total = count + (ends & (abs(total) > _UNSEEN)), total * (not ends)
+    return count
+
+
+@kernel
+def _scale(starts: np.ndarray, words: np.ndarray, values: np.ndarray, width: int) -> None:
+    for i in range(len(starts) - 1):
+        square = 1e-300
+        for entry in range(starts[i], starts[i + 1]):
+            words[entry] += width * (values[entry] < 0)
+            values[entry] = min(abs(values[entry]), 1.0)
+            square += values[entry] * values[entry]
+        for entry in range(starts[i], starts[i + 1]):
+            values[entry] = np.rint(_GRID * values[entry] / np.sqrt(square)) / _GRID
+
+
+@kernel
+def _add_totals(keys: np.ndarray, totals: np.ndarray, factor: float, words: np.ndarray, found: np.ndarray) -> None:
+    place = 0
+    for i in range(len(words)):
+        place = search(keys, place, words[i] << _LABEL_BITS)
+        while place < len(keys) and keys[place] >> _LABEL_BITS == words[i]:
+            found[i, keys[place] & _LABEL] += factor * totals[place]
+            place += 1
