@@ -244,12 +244,8 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
 
     def _take_targets(self, y: np.ndarray, classes: Any) -> np.ndarray:
         known = self._classes
-        if (
-            classes is None
-            and known is not None
-            and y.dtype == known.dtype
-            and places_of(y, known).min() >= 0
-        ):
+        is_alike = classes is None and known is not None and y.dtype == known.dtype
+        if is_alike and set(y.tolist()).issubset(known.tolist()):
             self._set_classes(known)
         else:
             check_classification_targets(y)

@@ -64,10 +64,10 @@ class FeatureMap:
         """Only the entries that are not zero are read, and dense and sparse input give the same bits."""
         columns, directions, origin, places = self._prepared
         mapped = np.empty((X.shape[0], self.n_outputs), np.float32)
-        fixed = columns, directions, origin, mapped
+        fixed = columns, directions, (Vectors(1, lanes=MOST_FEATURES), origin, mapped)
         if issparse(X):
-            entries = places.take(X.indices, mode="clip"), X.data.astype(float)
-            _map_sparse(X.indptr.astype(np.int64), *entries, *fixed)
+            entries = X.indptr.astype(np.int64), places.take(X.indices, mode="clip"), X.data.astype(float)
+            _map_sparse(entries, *fixed)
         else:
             _map_dense(np.require(X[:, self.chosen] if len(self.chosen) else X, None, "CW"), *fixed)
         return mapped
@@ -171,9 +171,8 @@ def _components(
     for number in range(_PASSES + 1):
         basis = lu(moved, permute_l=True, check_finite=False)[0] if number else basis
         moved = X.T @ (X @ basis * ((1 - blend) / rows))
-        moved -= np.outer(offset, (1 - blend) * offset @ basis)
         for part, target in zip(_in_cache(basis.T), _in_cache(moved.T), strict=True):
-            target += irfft(rfft(part, 2 * width) * power)[:, :width]
+            target += irfft(rfft(part, 2 * width) * power)[:, :width] - np.outer((1 - blend) * (part @ offset), offset)
     variances, rotation = eigh(basis.T @ moved, basis.T @ basis)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())
 
@@ -208,37 +207,31 @@ def _squash_zeros(columns: Any) -> None:
 
 
 @inline
-def _put_on_grid(features: Any, origin: np.ndarray, mapped: np.ndarray, i: int) -> None:
+def _put_on_grid(features: Any, output: Any, i: int) -> None:
+    spare, origin, mapped = output
+    spare[0] = features
     for j in range(len(origin)):
-        mapped[i, j] = np.rint((features[j] + origin[j]) * _GRID) / _GRID
+        mapped[i, j] = np.rint((spare[0, j] + origin[j]) * _GRID) / _GRID
 
 
 @kernel
-def _map_dense(X: np.ndarray, columns: Any, directions: Any, origin: np.ndarray, mapped: np.ndarray) -> None:
+def _map_dense(X: np.ndarray, columns: Any, directions: Any, output: Any) -> None:
     at_zero = columns[4]
     for i in range(len(X)):
         features = zero(directions)
         for j in range(X.shape[1]):
             if X[i, j]:
                 features += (_squashed(columns, j, np.float64(X[i, j])) - at_zero[j]) * directions[j]
-        _put_on_grid(features, origin, mapped, i)
+        _put_on_grid(features, output, i)
 
 
 @kernel
-def _map_sparse(
-    starts: np.ndarray,
-    places: np.ndarray,
-    values: np.ndarray,
-    columns: Any,
-    directions: Any,
-    origin: np.ndarray,
-    mapped: np.ndarray,
-) -> None:
-    at_zero = columns[4]
-    for i in range(len(mapped)):
+def _map_sparse(entries: Any, columns: Any, directions: Any, output: Any) -> None:
+    (starts, places, values), at_zero = entries, columns[4]
+    for i in range(len(starts) - 1):
         features = zero(directions)
         for entry in range(starts[i], starts[i + 1]):
             if places[entry]:
                 j = places[entry] - 1
                 features += (_squashed(columns, j, values[entry]) - at_zero[j]) * directions[j]
-        _put_on_grid(features, origin, mapped, i)
+        _put_on_grid(features, output, i)

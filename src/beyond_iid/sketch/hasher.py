@@ -53,22 +53,26 @@ class Hasher:
         arrays = self.columns, self.weights, self.thresholds, self.rotation, self.salts
         return sum(array.nbytes for array in arrays)
 
-    def __call__(self, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Codes, of shape (examples, rows). In memory each row's codes lie together."""
+    def __call__(self, X: np.ndarray, threads: int = 1, depths: np.ndarray | None = None) -> np.ndarray:
+        """Codes, of shape (examples, rows). In memory each row's codes lie together.
+
+        With `depths`, only so many of each row's first signs are found, and its other bits are zero.
+        """
         X = np.asarray(X)
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X must have shape (examples, {self.n_features}); got {X.shape}")
         kind = index_type(self.n_cells)
         require_memory(f"hashing {len(X)} examples", len(X) * self.n_rows * kind.itemsize)
         codes = np.empty((self.n_rows, len(X)), kind)
+        bits = np.full(self.n_rows, self.thresholds.shape[1]) if depths is None else depths
 
         def work(block: slice) -> None:
-            codes[:, block] = self._codes(X[block])
+            codes[:, block] = self._codes(X[block], bits)
 
         in_blocks(work, len(X), _BLOCK, threads)
         return codes.T
 
-    def _codes(self, X: np.ndarray) -> np.ndarray:
+    def _codes(self, X: np.ndarray, depths: np.ndarray) -> np.ndarray:
         if not (largest := np.abs(X).max()) < np.inf:
             raise ValueError("X contains NaN or infinity")
         limit = np.float32(_LARGEST)
@@ -82,10 +86,10 @@ class Hasher:
             if len(self.rotation):
                 _rotate(block, self.rotation)
             if len(self.salts):
-                scratch = Vectors(1, lanes=LANES, dtype=np.float32), np.empty(LANES, np.uint64)
-                _floor_codes(block, *projections, self.salts, self.n_cells, codes, batch, *scratch)
+                state = np.empty(LANES, np.uint64)
+                _floor_codes(block, projections, self.salts, self.n_cells, codes, batch, state)
             else:
-                _sign_codes(block, *projections, codes, batch)
+                _sign_codes(block, projections, depths, codes, batch)
         return codes.array.reshape(self.n_rows, -1)[:, : len(X)]
 
     @cached_property
@@ -133,51 +137,35 @@ def _rotate(block: Any, signs: np.ndarray) -> None:
 
 
 @inline
-def _project(block: Any, columns: np.ndarray, weights: np.ndarray, row: int, which: int, terms: int) -> Any:
-    total = zero(block)
+def _project(block: Any, projections: Any, row: int, which: int) -> Any:
+    (columns, weights, _, terms), total = projections, zero(block)
     for term in range(terms):
         total += weights[row, which, term] * block[columns[row, which, term]]
     return total
 
 
 @kernel
-def _sign_codes(
-    block: Any,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    thresholds: np.ndarray,
-    terms: int,
-    codes: Any,
-    batch: int,
-) -> None:
+def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, batch: int) -> None:
+    thresholds = projections[2]
     for row in range(len(codes)):
         code = zero(codes)
-        for bit in range(thresholds.shape[1]):
-            code = 2 * code + above(_project(block, columns, weights, row, bit, terms), thresholds[row, bit])
-        codes[row][batch] = code
+        for bit in range(depths[row]):
+            code = 2 * code + above(_project(block, projections, row, bit), thresholds[row, bit])
+        codes[row][batch] = code << thresholds.shape[1] - depths[row]
 
 
 @kernel
 def _floor_codes(
-    block: Any,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    thresholds: np.ndarray,
-    terms: int,
-    salts: np.ndarray,
-    n_cells: int,
-    codes: Any,
-    batch: int,
-    total: Any,
-    state: np.ndarray,
+    block: Any, projections: Any, salts: np.ndarray, n_cells: int, codes: Any, batch: int, state: np.ndarray
 ) -> None:
+    thresholds = projections[2]
     for row in range(len(codes)):
         for lane in range(len(state)):
             state[lane] = salts[row]
         for which in range(thresholds.shape[1]):
-            total[0], shift = _project(block, columns, weights, row, which, terms), thresholds[row, which]
+            total, shift = _project(block, projections, row, which), thresholds[row, which]
             for lane in range(len(state)):
-                floor = np.floor(np.float64(total[0, lane]) - shift)
+                floor = np.floor(np.float64(total[lane]) - shift)
                 floor = (floor if floor < 1e18 else 1e18) if floor > -1e18 else -1e18
                 state[lane] = _scramble(state[lane] + np.uint64(np.int64(floor)))
         for lane in range(len(state)):

@@ -94,7 +94,8 @@ class LocalLearner(AdditiveLearner):
             provisional = len(held.targets) < _ENOUGH
             parameters = replace(parameters, n_rows=self.hasher.n_rows)
             return self._laid_out(parameters, held, len(self.tallies), self.seed, provisional)
-        return replace(self._added(parameters, data, 1), held=held)
+        learner = self._added(parameters, data, 1)
+        return learner if held is None else replace(learner, held=held)
 
     def forgotten(self, parameters: Parameters, data: TrainingData) -> Self:
         if self.faded or parameters.half_life is not None:
@@ -120,9 +121,8 @@ class LocalLearner(AdditiveLearner):
             cells = cells.joined(0, len(self.tallies), 0)
         tallies, faded = self.tallies + other.tallies * [1, share], self.faded or other.faded
         words = self.words and other.words and self.words.merged(other.words.scaled(share))
-        return replace(self, cells=cells, tallies=tallies, words=words, faded=faded, held=None)._within(
-            parameters
-        )
+        merged = replace(self, cells=cells, tallies=tallies, words=words, faded=faded, held=None)
+        return merged._within(parameters)
 
     def fix_map(self) -> None:
         vars(self)["held"] = None
@@ -154,7 +154,7 @@ class LocalLearner(AdditiveLearner):
 
     def before_change(self) -> tuple[Self, Any]:
         tidy = self._tidied()
-        return tidy, replace(tidy, held=None)
+        return tidy, tidy if tidy.held is None else replace(tidy, held=None)
 
     def bytes_beside(self, previous: Any) -> int:
         if previous is None:
@@ -164,7 +164,8 @@ class LocalLearner(AdditiveLearner):
 
     def scores(self, X: Any) -> np.ndarray:
         features = self.input_map(X)
-        votes = self.cells.votes(features, self.hasher(features), self.penalty, len(self.tallies))
+        codes = self.hasher(features, 1, self.cells.depths)
+        votes = self.cells.votes(features, codes, self.penalty, len(self.tallies))
         shares = votes / np.maximum(votes.sum(axis=1, keepdims=True), np.finfo(float).tiny)
         scores = _POWER * np.log(shares + _FLOOR * (self.members > 0) + _FLOOR**4)
         scores = scores if self.words is None else self.words.blended(scores, X, self.tabular)
@@ -226,9 +227,8 @@ class LocalLearner(AdditiveLearner):
             raise ValueError(_TOO_HEAVY)
         listed = 8 * self.hasher.n_rows + 4 * self.input_map.n_outputs + 16
         size = max(1, min(int(min(parameters.max_memory / 8, 2**26) // listed), _BLOCK))
-        learner = replace(
-            self, penalty=_PENALTY if is_auto(parameters.penalty) else float(parameters.penalty)
-        )
+        penalty = _PENALTY if is_auto(parameters.penalty) else float(parameters.penalty)
+        learner = self if penalty == self.penalty else replace(self, penalty=penalty)
         for first in range(0, len(data.targets), size):
             block = data if len(data.targets) <= size else data.take(slice(first, first + size))
             learner = learner._tidied()._with_segment(parameters, block, sign)._within(parameters)
@@ -241,10 +241,8 @@ class LocalLearner(AdditiveLearner):
             left = 0.5 ** (np.arange(len(labels), -1, -1) / parameters.half_life)
             weights, kept, faded = weights * left[1:], left[0], True
         added = sign * np.bincount(labels, minlength=classes), np.bincount(labels, weights, classes)
-        tallies, codes = (
-            self.tallies * [1, kept] + np.transpose(added),
-            self.hasher(features, parameters.threads),
-        )
+        tallies = self.tallies * [1, kept] + np.transpose(added)
+        codes = self.hasher(features, parameters.threads, self.cells.depths)
         cells = self.cells._replace(factors=kept * self.cells.factors)
         cells = cells.plus(Segment.listing(features, labels, weights, cells.keys(codes)))
         if len(labels) > (listed := most_listed(max(0, int(tallies[:, 0].sum())))):

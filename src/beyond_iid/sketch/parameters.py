@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Parameters:
             return type(self.hash)
         return SimHash if is_auto(self.hash) else HASHES[self.hash]
 
-    @property
+    @cached_property
     def beyond_local(self) -> str | None:
         """A setting that the local solver does not have, if any was given."""
         names = "n_cells", "step", "epochs", "update_rule", "caution"

@@ -17,9 +17,7 @@ from beyond_iid.sketch import discriminants
 from beyond_iid.sketch.discriminants import BITS, MOST_SEGMENTS, PLACE, PLACE_BITS, workspace
 
 _RATIO, _TINY = 8, 2**12  # segments of so few bytes wait to be joined until there is no room
-_ALWAYS_LISTED = (
-    256  # examples in a cell; more in a large model, where summing so soon would take much memory
-)
+_ALWAYS_LISTED = 256  # examples in a cell; more in a large model, where so many sums would fill memory
 _RECENTLY_LISTED, _MOST_RECENT = 32, 1024  # a cell with so many of so few is busy in the whole model
 _FADED = 1e-9  # a listed example is dropped once a half-life has taken its weight below this
 
@@ -65,9 +63,8 @@ class LocalCells(NamedTuple):
         return sum(part.nbytes for part in self.segments)
 
     def keys(self, codes: np.ndarray) -> np.ndarray:
-        """The key of the cell of each code. Both have shape (examples, rows)."""
-        spare = BITS - self.depths
-        return codes >> spare << spare | np.arange(len(spare)) << BITS
+        """The key of the cell of each code that is as deep as its row. Both have shape (examples, rows)."""
+        return codes | np.arange(len(self.depths)) << BITS
 
     def votes(self, features: np.ndarray, codes: np.ndarray, penalty: float, classes: int) -> np.ndarray:
         votes, work = np.zeros((len(features), classes)), workspace(classes)
@@ -75,8 +72,14 @@ class LocalCells(NamedTuple):
         return votes
 
     def could_be_learned(self, codes: np.ndarray, heaviest: float, classes: int) -> bool:
-        keys, work = distinct(self.keys(codes)), workspace(classes)
-        return discriminants.could_be_learned(self._padded(), keys, heaviest, work)
+        """Whether the examples just forgotten, with these codes, may have been learned.
+
+        They were if the deepest row lists a copy of each. Failing that, all their cells' sums are checked.
+        """
+        keys = self.keys(codes)
+        if self._cancels(distinct(keys[:, self.depths.argmax()])):
+            return True
+        return discriminants.could_be_learned(self._padded(), distinct(keys), heaviest, workspace(classes))
 
     def counters(self, row: int) -> np.ndarray:
         """The examples in each cell of a row."""
@@ -119,6 +122,19 @@ class LocalCells(NamedTuple):
         older = self._replace(segments=self.segments[:first], factors=self.factors[:first])
         return older.plus(parts._as_one(classes, listed, faded))
 
+    def _cancels(self, keys: np.ndarray) -> bool:
+        """Whether these cells only list examples, and each forgotten one beside a learned copy."""
+        listed = []
+        for part, factor in zip(self.segments, self.factors, strict=True):
+            if (part.keys.searchsorted(keys) < part.keys.searchsorted(keys + 1)).any():
+                return False
+            spans = self._spans(part.entries, keys).tolist()
+            places = np.concatenate([part.entries[first:end] for first, end in spans]) & PLACE
+            listed.append((part.features[places], part.labels[places], factor * part.weights[places]))
+        features, labels, weights = map(np.concatenate, zip(*listed, strict=True))
+        _cancel(features, labels, weights, kept := np.ones(len(labels), bool))
+        return bool((weights[kept] > 0).all())
+
     def _as_one(self, classes: int, listed: int, faded: bool) -> Segment:
         parts = self.segments
         features, labels = (np.concatenate([part[field] for part in parts]) for field in range(2))
@@ -127,14 +143,16 @@ class LocalCells(NamedTuple):
         entries = np.concatenate([part.entries + at for part, at in zip(parts, offsets, strict=True)])
         entries.sort(kind="stable")
         # A cell of more than `listed` entries holds one of these.
-        tried = self._cell_of(entries[listed :: listed + 1] >> PLACE_BITS)
+        tried = distinct(self._cell_of(entries[listed :: listed + 1] >> PLACE_BITS))
         busy = tried[np.diff(self._spans(entries, tried))[:, 0] > listed]
         keys = distinct(np.concatenate([busy, *(self._cell_of(part.keys) for part in parts)]))
         if len(keys):
             lengths = np.diff(self._spans(entries, keys).ravel(), prepend=0, append=len(entries))
             entries = entries[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
-        kept = np.zeros(len(labels), bool)
-        kept[entries & PLACE] = True
+        ends = entries.searchsorted(self.depths.argmax() + np.arange(2) << BITS + PLACE_BITS)
+        kept = np.full(len(labels), ends[1] - ends[0] == len(labels))  # the deepest row usually lists all
+        if not kept.all():
+            kept[entries & PLACE] = True
         kept &= np.abs(weights) >= faded * _FADED
         _cancel(features, labels, weights, kept)
         if not kept.all():

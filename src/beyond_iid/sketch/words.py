@@ -61,10 +61,10 @@ class WordTotals(NamedTuple):
         starts, words, values = self._entries(X)
         keys = words << _LABEL_BITS | labels.repeat(lengths := starts[1:] - starts[:-1])
         keys, totals = _summed(keys, values * weights.repeat(lengths), "quicksort")
-        used, places = _numbered(keys >> _LABEL_BITS)
-        own, each = self._of(used), np.ones(len(self.sizes))
+        is_new = np.diff(keys >> _LABEL_BITS, prepend=-1) > 0
+        own, each = self._of(keys[is_new] >> _LABEL_BITS), np.ones(len(self.sizes))
         before = np.count_nonzero(own @ each > _UNSEEN)
-        own[places, keys & _LABEL] += totals
+        own[is_new.cumsum() - 1, keys & _LABEL] += totals
         if weights.sum() < 0 and own.min(initial=0) < _UNSEEN * weights.sum():
             raise ValueError(NOT_LEARNED)
         sizes = self.sizes + np.bincount(keys & _LABEL, totals, len(self.sizes))
@@ -97,12 +97,9 @@ class WordTotals(NamedTuple):
         ]
         keys = np.concatenate(self.keys[first:]) & 2 ** (self.bits + _LABEL_BITS) - 1
         keys, summed = _summed(keys, np.concatenate(totals), "stable")  # which merges sorted runs
-        return self._replace(
-            keys=(*self.keys[:first], keys),
-            totals=(*self.totals[:first], summed),
-            factors=(*self.factors[:first], 1.0),
-            vocabulary=self.vocabulary if first else len(_numbered(keys >> _LABEL_BITS)[0]),
-        )
+        vocabulary = self.vocabulary if first else np.count_nonzero(np.diff(keys >> _LABEL_BITS, prepend=-1))
+        parts = (*self.keys[:first], keys), (*self.totals[:first], summed), (*self.factors[:first], 1.0)
+        return type(self)(self.sizes, *parts, int(vocabulary), self.bits)
 
     def fits(self, classes: int) -> bool:
         """Whether the arrays belong together, in a model of so many classes."""
@@ -140,28 +137,21 @@ class WordTotals(NamedTuple):
         return starts, words & 2**self.bits - 1, values
 
 
-def _numbered(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sorted words once each, and the place of each among those."""
-    is_new = np.diff(words, prepend=-1) > 0
-    return words[is_new], is_new.cumsum() - 1
-
-
 def _summed(keys: np.ndarray, values: np.ndarray, kind: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each key once, with its total, unless that comes to nothing."""
-    order = keys.argsort(kind=kind)
-    count = _sum_runs(keys := keys[order], values := values[order])
-    return keys[:count].copy(), values[:count].copy()
+    once, totals = np.empty_like(keys), np.zeros(len(keys))
+    _sum_runs(keys, values, keys.argsort(kind=kind), once, totals)
+    kept = np.abs(totals) > _UNSEEN
+    return once[kept], totals[kept]
 
 
 @kernel
-def _sum_runs(keys: np.ndarray, values: np.ndarray) -> int:
-    """Gather at the front each run of equal keys, with its total. Return how many there are."""
-    count, total = 0, 0.0
-    for i in range(len(keys)):
-        total, ends = total + values[i], (i + 1 == len(keys) or keys[i + 1] != keys[i])
-        keys[count], values[count] = keys[i], total
-        count, total = count + (ends & (abs(total) > _UNSEEN)), total * (not ends)
-    return count
+def _sum_runs(keys: np.ndarray, values: np.ndarray, order: np.ndarray, once: Any, totals: Any) -> None:
+    place, last = -1, -1
+    for i in order:
+        place, last = place + (keys[i] != last), keys[i]
+        once[place] = last
+        totals[place] += values[i]
 
 
 @kernel
