@@ -21,7 +21,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, minimum, sqrt, zero
 from beyond_iid.sketch.features import MOST_FEATURES
@@ -41,9 +40,11 @@ class Workspace(NamedTuple):
 
     scatter: Any  # the upper triangle of Σ w·xxᵀ, and then of the Cholesky factor of W + penalty·I
     sums: Any  # Σ w·x of each class, and then its mean
-    held: Any  # listed examples that are not yet in `scatter`, each followed by its weight times itself
-    tile: Any  # a vector for each feature, and then for each class; a lane for each query
-    tallies: Any  # each class's examples, its weight, and 1 if it is in the cell
+    held: Any  # listed examples that are not yet in `scatter`
+    weighted: Any  # each of them times its weight
+    tile: Any  # a vector for each feature, with a lane for each query or class mean
+    odds: Any  # a vector for each of the cell's classes, with the same lanes
+    tallies: Any  # each class's examples, its weight, 1 if it is in the cell, and its log prior
     present: Any  # the cell's classes, in order
     cursors: Any  # how far each segment's keys and entries have been searched
 
@@ -61,8 +62,10 @@ def _workspace(classes: int, _thread: int) -> Workspace:
     return Workspace(
         Vectors(MOST_FEATURES, vectors, lanes=_LANES),
         Vectors(classes, vectors, lanes=_LANES),
-        Vectors(2 * _HELD, vectors, lanes=_LANES),
-        Vectors(MOST_FEATURES + classes, lanes=_LANES),
+        Vectors(_HELD, vectors, lanes=_LANES),
+        Vectors(_HELD, vectors, lanes=_LANES),
+        Vectors(MOST_FEATURES, 1, lanes=_LANES),
+        Vectors(classes, lanes=_LANES),
         Vectors(classes, lanes=4),
         Vectors(classes, lanes=1, dtype=np.int64),
         Vectors(MOST_SEGMENTS, lanes=2, dtype=np.int64),
@@ -74,50 +77,40 @@ def vote(
     cells: Any, queries: np.ndarray, X: np.ndarray, penalty: float, work: Any, votes: np.ndarray
 ) -> None:
     """Add each row's vote to `votes`, queries × classes. `queries` are the sorted entries of X."""
-    cells, (scatter, sums, _, tile, tallies, present, _), last = borrowed(cells), work, 0
+    tile, sums, present, last = work.tile, work.sums, work.present, 0
     while last < len(queries):
         key, first = queries[last] >> PLACE_BITS, last
         while last < len(queries) and queries[last] >> PLACE_BITS == key:
             last += 1
-        k, total = cells.widths[key >> BITS], 0.0
+        k = cells.widths[key >> BITS]
         found, spread = _add_up(cells, key, work, True)
         found = _centre(work, found, k, spread)
         if not found:
             continue
         if spread:
-            _factorise(scatter, k, penalty)
-        for c in range(found):  # a class's log prior takes the place of its examples
-            weight = tallies[present[c, 0], 1]
-            total += weight
-            tallies[present[c, 0], 0] = (_PRIOR if weight >= 1 else _FADED_PRIOR) * math.log(weight)
-        say = total / (total + 1) ** _CROWDING
-        # The class means and then the queries are multiplied by U⁻ᵀ, a tile at a time, each in its own lane.
+            _factorise(work.scatter, k, penalty)
+        total = _set_priors(work, found)
+        # The class means stand just before the first query, so that they can share its tile.
         for start in range(first - found, last, _LANES):
-            used = last - start if last - start < _LANES else _LANES
-            means = 0 if start > first else first - start if first - start < used else used
             for j in range(k):
-                tile[j] = zero(tile)
+                tile[j][0] = zero(tile)
+            used = min(last - start, _LANES)
+            means = min(max(first - start, 0), used)
             for lane in range(means):
                 for j in range(k):
-                    tile[j, lane] = sums[present[start - first + found + lane, 0]][0, j]
+                    tile[j][0, lane] = sums[present[start - first + found + lane, 0]][0, j]
             for lane in range(means, used):
-                place = np.uint64(queries[start + lane] & PLACE)
                 for j in range(k):
-                    tile[j, lane] = X[place, j]
-            for j in range(k):
-                solved = tile[j]
-                for i in range(j * spread):
-                    solved -= scatter[i][0, j] * tile[i]
-                tile[j] = solved * (scatter[j][0, j] if spread else 1 / math.sqrt(penalty))
+                    tile[j][0, lane] = X[np.uint64(queries[start + lane] & PLACE), j]
+            _whiten(tile, work.scatter, k, spread, penalty)
             for lane in range(means):
                 for j in range(k):
-                    sums[present[start - first + found + lane, 0]][0, j] = tile[j, lane]
+                    sums[present[start - first + found + lane, 0]][0, j] = tile[j][0, lane]
             if used > means:
-                _vote_in_lanes(work, found, k, total, say)
+                _vote_in_lanes(work, found, k, total)
             for lane in range(means, used):
-                place = np.uint64(queries[start + lane] & PLACE)
                 for c in range(found):
-                    votes[place, np.uint64(present[c, 0])] += tile[k + c, lane]
+                    votes[np.uint64(queries[start + lane] & PLACE), present[c, 0]] += work.odds[c, lane]
 
 
 @kernel
@@ -131,7 +124,7 @@ def sum_cells(
     sums: np.ndarray,
 ) -> None:
     """Fill in the summed part of a `Segment` that has the cells with these keys."""
-    cells, place = borrowed(cells), 0
+    place = 0
     for cell in range(len(keys)):
         found, k, at = _add_up(cells, keys[cell], work, False)[0], cells.widths[keys[cell] >> BITS], 0
         for i in range(k):
@@ -149,7 +142,6 @@ def sum_cells(
 @kernel
 def could_be_learned(cells: Any, keys: np.ndarray, heaviest: float, work: Any) -> bool:
     """Whether some examples could have these cells' sums, after weights up to `heaviest` were taken out."""
-    cells = borrowed(cells)
     for key in keys:
         found, k, size = _add_up(cells, key, work, False)[0], cells.widths[key >> BITS], heaviest
         for j in range(k):
@@ -175,7 +167,7 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
     lists one example of each class has none.
     """
     k, end = cells.widths[key >> BITS], key + (1 << (BITS - cells.depths[key >> BITS]))
-    (scatter, sums, held, _, tallies, present, cursors), vectors = work, (k + _LANES - 1) // _LANES
+    scatter, sums, cursors, vectors = work.scatter, work.sums, work.cursors, (k + _LANES - 1) // _LANES
     found = count = terms = 0
     for j in range(k):
         for v in range(j // _LANES, vectors):
@@ -197,27 +189,24 @@ def _add_up(cells: Any, key: int, work: Any, centred: bool) -> tuple[int, bool]:
             cell, terms = cell + 1, PLACE
         entry = search(part.entries, cursors[number, 1], key << PLACE_BITS)
         while entry < len(part.entries) and part.entries[entry] >> PLACE_BITS < end:
-            example, x, weighted = (
-                np.uint64(part.entries[entry] & PLACE),
-                held[2 * count],
-                held[2 * count + 1],
-            )
+            example, x = np.uint64(part.entries[entry] & PLACE), work.held[count]
             label, weight = part.labels[example], factor * part.weights[example]
             found = _count(work, found, label, math.copysign(1.0, weight), weight)
             x[vectors - 1] = zero(x)
             for j in range(k):
                 x[0, j] = part.features[example, j]
             for v in range(vectors):
-                weighted[v] = weight * x[v]
-                sums[label][v] += weighted[v]
+                work.weighted[count][v] = weight * x[v]
+                sums[label][v] += weight * x[v]
             entry, count, terms = entry + 1, count + 1, terms + 1
             if count == _HELD:
-                count, terms = _add_products(scatter, held, count, k), PLACE
+                _add_products(work, count, k)
+                count, terms = 0, PLACE
         cursors[number, 1] = entry
     for c in range(found):
-        tallies[present[c, 0], 2] = 0
+        work.tallies[work.present[c, 0], 2] = 0
     if spread := terms > found or not centred:
-        _add_products(scatter, held, count, k)
+        _add_products(work, count, k)
     return found, spread
 
 
@@ -250,16 +239,23 @@ def _count(work: Any, found: int, label: int, count: float, weight: float) -> in
 
 
 @inline
-def _add_products(scatter: Any, held: Any, count: int, k: int) -> int:
-    """Add w·xxᵀ for so many held examples, two rows at a time. Return how many are then held."""
+def _products(left: Any, right: Any, count: int, j: int, v: int) -> tuple[Any, Any]:
+    """Vector v of rows j and j + 1 of leftᵀ·right, over so many rows of each. Two rows share their loads."""
+    row = below = zero(right)
+    for i in range(count):
+        row += left[i][0, j] * right[i][v]
+        below += left[i][0, j + 1] * right[i][v]
+    return row, below
+
+
+@inline
+def _add_products(work: Any, count: int, k: int) -> None:
+    """Add w·xxᵀ for so many held examples."""
     for j in range(0, k, 2):
         for v in range(j // _LANES, (k + _LANES - 1) // _LANES):
-            row, below = scatter[j][v], scatter[j + 1][v]
-            for i in range(count):
-                row += held[2 * i + 1][0, j] * held[2 * i][v]
-                below += held[2 * i + 1][0, j + 1] * held[2 * i][v]
-            scatter[j][v], scatter[j + 1][v] = row, below
-    return 0
+            row, below = _products(work.weighted, work.held, count, j, v)
+            work.scatter[j][v] += row
+            work.scatter[j + 1][v] += below
 
 
 @inline
@@ -284,43 +280,80 @@ def _factorise(matrix: Any, k: int, penalty: float) -> bool:
 
     Return whether A is positive semidefinite, but for rounding.
     """
-    sound, inverse = True, 0.0
-    for j in range(k):
+    sound, first, link, second = True, 0.0, 0.0, 0.0
+    for j in range(0, k, 2):
         for v in range(j // _LANES, (k + _LANES - 1) // _LANES):
-            row = matrix[j][v]
-            for i in range(j):
-                row -= matrix[i][0, j] * matrix[i][v]
-            if v == j // _LANES:
-                pivot = row[j % _LANES]
-                sound &= pivot > -penalty / 2
-                inverse = 1 / math.sqrt(pivot + penalty if pivot > 0 else penalty)
-            matrix[j][v] = row * inverse
-        matrix[j][0, j] = inverse
+            row, below = _products(matrix, matrix, j, j, v)
+            row, below = matrix[j][v] - row, matrix[j + 1][v] - below
+            matrix[j][v], matrix[j + 1][v] = row, below
+            if v == j // _LANES:  # the block on the diagonal; no division waits for a square root
+                pivot, beside = max(matrix[j][0, j], 0.0) + penalty, matrix[j][0, j + 1]
+                rest = matrix[j + 1][0, j + 1] - beside * beside / pivot if j + 1 < k else 0.0
+                sound &= min(matrix[j][0, j], rest) > -penalty / 2
+                first, second = _inverse_root(pivot), _inverse_root(max(rest, 0.0) + penalty)
+                link = beside * first
+            matrix[j][v], matrix[j + 1][v] = row * first, (below - link * (row * first)) * second
+        matrix[j][0, j], matrix[j + 1][0, j + 1] = first, second
     return sound
 
 
 @inline
-def _vote_in_lanes(work: Any, found: int, k: int, total: float, say: float) -> None:
-    """From the whitened queries in the tile, put each class's vote after them."""
-    tile = work.tile
-    nearest, all_odds = zero(tile) + math.inf, zero(tile)
-    for c in range(found):
-        square, mean = zero(tile), work.sums[work.present[c, 0]]
+def _inverse_root(x: float) -> float:
+    return math.sqrt(x) * (1 / x)
+
+
+@inline
+def _whiten(tile: Any, factor: Any, k: int, spread: bool, penalty: float) -> None:
+    """Multiply each lane by U⁻ᵀ. A cell with no spread has U = √penalty·I."""
+    if not spread:
         for j in range(k):
-            gap = tile[j] - mean[0, j]
-            square += gap * gap
-        tile[k + c] = square * (total + _EXTRA)
-        nearest = minimum(nearest, tile[k + c])
-    for c in range(found):  # the odds are exp(−256·x), and x is small enough for a short series
-        x = minimum(_SHARPNESS * (tile[k + c] - nearest) - work.tallies[work.present[c, 0], 0], 100.0) / 256
-        odds = zero(tile)
-        for term in range(12, 0, -1):
-            odds = (1 + odds) * (x * (-1 / term))
-        odds += 1
-        for _ in range(8):
-            odds *= odds
-        tile[k + c], all_odds = odds, all_odds + odds
-    strangeness = 1 + nearest / k
-    share = say / (strangeness * strangeness * sqrt(strangeness) * all_odds)
+            tile[j][0] *= 1 / math.sqrt(penalty)
+        return
+    for j in range(0, k, 2):
+        row, below = _products(factor, tile, j, j, 0)
+        tile[j][0] = row = (tile[j][0] - row) * factor[j][0, j]
+        tile[j + 1][0] = (tile[j + 1][0] - below - factor[j][0, j + 1] * row) * factor[j + 1][0, j + 1]
+
+
+@inline
+def _set_priors(work: Any, found: int) -> float:
+    """Return the weight of all classes."""
+    total = 0.0
     for c in range(found):
-        tile[k + c] *= share
+        weight = work.tallies[work.present[c, 0], 1]
+        work.tallies[work.present[c, 0], 3] = (_PRIOR if weight >= 1 else _FADED_PRIOR) * math.log(weight)
+        total += weight
+    return total
+
+
+@inline
+def _vote_in_lanes(work: Any, found: int, k: int, total: float) -> None:
+    """From the whitened queries in the tile, put each class's vote in `odds`."""
+    odds = work.odds
+    nearest, all_odds = zero(odds) + math.inf, zero(odds)
+    for c in range(found):
+        square, mean = zero(odds), work.sums[work.present[c, 0]]
+        for j in range(k):
+            gap = work.tile[j][0] - mean[0, j]
+            square += gap * gap
+        odds[c] = square * (total + _EXTRA)
+        nearest = minimum(nearest, odds[c])
+    for c in range(found):
+        odds[c] = _decay(_SHARPNESS * (odds[c] - nearest) - work.tallies[work.present[c, 0], 3])
+        all_odds += odds[c]
+    strangeness = 1 + nearest / k
+    share = total / (total + 1) ** _CROWDING / (strangeness * strangeness * sqrt(strangeness) * all_odds)
+    for c in range(found):
+        odds[c] *= share
+
+
+@inline
+def _decay(x: Any) -> Any:
+    """exp(−min(x, 100)) in each lane, as the 256th power of a short series."""
+    small = minimum(x, 100.0) / -256
+    power = 1 + small / 12
+    for term in range(11, 0, -1):
+        power = 1 + power * (small * (1 / term))
+    for _ in range(8):
+        power *= power
+    return power

@@ -194,10 +194,10 @@ def _between_classes(X: Any, labels: np.ndarray) -> np.ndarray:
 def _squashed(columns: Any, column: int, value: float) -> float:
     root, centre, scale, constant, _ = columns
     z = ((math.copysign(math.sqrt(abs(value)), value) if root else value) - centre[column]) / scale[column]
+    if abs(z) <= _LINEAR and not constant[column]:
+        return z
     size = math.sqrt(math.sqrt(abs(z))) if constant[column] else abs(z)
-    if size > _LINEAR:
-        size = _LINEAR + math.log1p(min(size, 1e30) - _LINEAR)
-    return math.copysign(size, z)
+    return math.copysign(_LINEAR + math.log1p(min(size, 1e30) - _LINEAR) if size > _LINEAR else size, z)
 
 
 @kernel
