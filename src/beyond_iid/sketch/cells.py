@@ -3,21 +3,28 @@
 Each row keeps its cells in order of code, after a blank cell that stands for all the others and is
 always zero. An example's *slot* in a row is its cell's place in that order, or 0 for the blank. Slots are
 looked up once for a data set, and every epoch then reads them.
+
+A store is never altered once trained. So that a small batch need not copy a large one, it makes a layer of
+the cells that it visits, which hide their old selves. Layers are joined as they come near in size.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
 from beyond_iid.native.jit import kernel
+from beyond_iid.native.vectors import Vectors
 from beyond_iid.sketch.hasher import index_type
 
 LINE = 16  # float32 values in a cache line
 BLANK = -1
 _BLOCK = 2**16  # codes that are sorted or looked up at a time
 _DIRECT = 64  # a map from code to slot beats a search while it has this many entries an example
+_LARGE, LAYER_RATIO = 2**15, 4  # cells beyond which a store takes layers, and how much smaller a layer stays
 _BOOKKEEPING = 12  # bytes of a cell's code, counter and drift
 
 
@@ -30,6 +37,7 @@ class CellStore:
     counts: np.ndarray  # uint32: examples that have fallen in the cell
     drift: np.ndarray  # float32: how far the last update moved the cell
     values: np.ndarray  # float32, cells × padded outputs
+    under: "CellStore | None" = None  # the older layers
 
     @property
     def n_rows(self) -> int:
@@ -37,7 +45,47 @@ class CellStore:
 
     @property
     def nbytes(self) -> int:
-        return self.starts.nbytes + len(self.codes) * _BOOKKEEPING + self.values.nbytes
+        own = self.starts.nbytes + len(self.codes) * _BOOKKEEPING + self.values.nbytes
+        return own + (self.under.nbytes if self.under else 0)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each row's cells, in all layers."""
+        return np.diff(self.starts) + (self.under.lengths if self.under else 0)
+
+    @cached_property
+    def squares(self) -> float:
+        """Σ count² over the cells. A layer is given it, when it is made."""
+        return float(np.einsum("i,i->", self.counts, self.counts, dtype=float))
+
+    @cached_property
+    def largest(self) -> float:
+        """The size of the largest value in any layer, once trained."""
+        return float(np.max([-self.values.min(), self.values.max(), self.under.largest if self.under else 0]))
+
+    def dwarfs(self, codes: np.ndarray) -> bool:
+        """Whether examples with these codes visit only a small part of a large store."""
+        return bool(self.lengths.sum() > max(_LARGE, 2 * LAYER_RATIO * codes.size))
+
+    def joined(self, ratio: float = np.inf) -> "CellStore":
+        """The same cells, where each layer is over `ratio` times the size of the next."""
+        if (under := self.under) is None or len(under.codes) > ratio * len(self.codes):
+            return self
+        codes = np.empty(len(self.codes) + len(under.codes), np.int32)
+        room = zero_store(0 * self.starts, codes, np.empty(len(codes), np.uint32), self.values.shape[1])
+        size = _join(*(store._arrays() for store in (self, under, room)))
+        store = CellStore(room.starts, *(array[:size] for array in room._arrays()[1:]), under.under)
+        vars(store)["squares"] = self.squares
+        return store.joined(ratio)
+
+    def copy_into(self, part: "CellStore") -> None:
+        """Give the cells of `part` the counts and values that they have here."""
+        if self.under:
+            self.under.copy_into(part)
+        _copy_cells(self._arrays(), part._arrays(), self.starts[:-1].repeat(part.lengths))
+
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        return self.starts, self.codes, self.counts, self.drift, self.values
 
     def slots(self, codes: np.ndarray, threads: int = 1) -> np.ndarray:
         """The slots of examples with these codes. Both have shape (examples, rows)."""
@@ -67,6 +115,7 @@ class Growth:
     """A zeroed store with room for new examples, and how its cells relate to the old sketch's."""
 
     store: CellStore
+    old: CellStore  # the old sketch in one layer, or just the cells that the examples visit
     origin: np.ndarray  # each cell's index in the old sketch, or that of the blank which stood for it
     arrivals: np.ndarray  # new examples in each cell
 
@@ -76,19 +125,11 @@ def width_for(outputs: int) -> int:
     return 1 << (outputs - 1).bit_length() if outputs < LINE else -(-outputs // LINE) * LINE
 
 
-def aligned_zeros(cells: int, width: int) -> np.ndarray:
-    """Values that start on a cache line."""
-    buffer = np.zeros(cells * width + LINE, np.float32)
-    first = -buffer.ctypes.data % (4 * LINE) // 4
-    return buffer[first : first + cells * width].reshape(cells, width)
-
-
 def zero_store(starts: np.ndarray, codes: np.ndarray, counts: np.ndarray, outputs: int) -> CellStore:
     width = width_for(outputs)
     require_memory("the sketch", len(codes) * (4.0 * width + _BOOKKEEPING))
-    return CellStore(
-        starts, codes, counts, np.zeros(len(codes), np.float32), aligned_zeros(len(codes), width)
-    )
+    values = Vectors(len(codes), lanes=width, dtype=np.float32).array
+    return CellStore(starts, codes, counts, np.zeros(len(codes), np.float32), values)
 
 
 def empty_store(n_rows: int, outputs: int) -> CellStore:
@@ -119,7 +160,18 @@ def grow(old: CellStore, codes: np.ndarray, outputs: int, most: int) -> Growth:
     del blocks
     counts = old.counts[origin]
     counts += np.minimum(arrivals.view(np.uint32), ~counts)  # a full counter stays full
-    return Growth(zero_store(starts, cells, counts, outputs), origin, arrivals)
+    return Growth(zero_store(starts, cells, counts, outputs), old, origin, arrivals)
+
+
+def new_layer(store: CellStore, codes: np.ndarray, outputs: int) -> Growth:
+    """As `grow`, but with only the cells that the examples visit, over the old store."""
+    visited = grow(empty_store(store.n_rows, outputs), codes, outputs, len(codes)).store
+    old, arrivals = zero_store(visited.starts, visited.codes, 0 * visited.counts, outputs), visited.counts
+    store.copy_into(old)
+    counts = old.counts + np.minimum(arrivals, ~old.counts)
+    layer = replace(visited, counts=counts, under=store)
+    vars(layer)["squares"] = store.squares + (layer.squares - old.squares)
+    return Growth(layer, old, np.arange(len(counts)), arrivals)
 
 
 def _grow_rows(old: CellStore, first: int, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -192,3 +244,43 @@ def _find_slots(starts: np.ndarray, stored: np.ndarray, found: np.ndarray, scrat
         for i in range(count):
             found[row, i] = scratch[i] if stored[first + scratch[i]] == found[row, i] else 0
             scratch[i] = 0
+
+
+@kernel
+def _copy_cells(layer: Any, part: Any, places: np.ndarray) -> None:
+    """`places` starts at each cell's blank in the layer. A row's binary searches advance together."""
+    (starts, codes, counts, _, values), (firsts, wanted, new_counts, _, new_values) = layer, part
+    for row in range(len(starts) - 1):
+        span = starts[row + 1] - starts[row]
+        while span > 1:
+            half = span // 2
+            for cell in range(np.uint64(firsts[row]), np.uint64(firsts[row + 1])):
+                places[cell] += half * (codes[np.uint64(places[cell] + half)] <= wanted[cell])
+            span -= half
+    for cell, place in enumerate(places):
+        if codes[place] == wanted[cell]:
+            new_counts[cell] = counts[place]
+            for k in range(values.shape[1]):
+                new_values[cell, k] = values[place, k]
+
+
+@kernel
+def _join(top: Any, under: Any, both: Any) -> int:
+    """Merge the rows of two layers, and return how many cells they have. Only the top one's have drifted."""
+    size = 0
+    for row in range(len(top[0]) - 1):
+        i, j = top[0][row], under[0][row]
+        while i < top[0][row + 1] or j < under[0][row + 1]:
+            upper = top[1][i] if i < top[0][row + 1] else 2**31
+            lower = under[1][j] if j < under[0][row + 1] else 2**31
+            if upper <= lower:
+                both[1][size], both[2][size], both[3][size] = upper, top[2][i], top[3][i]
+                for k in range(both[4].shape[1]):
+                    both[4][size, k] = top[4][i, k]
+            else:
+                both[1][size], both[2][size] = lower, under[2][j]
+                for k in range(both[4].shape[1]):
+                    both[4][size, k] = under[4][j, k]
+            i, j, size = i + (upper <= lower), j + (lower <= upper), size + 1
+        both[0][row + 1] = size
+    return size

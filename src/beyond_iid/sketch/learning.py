@@ -128,7 +128,7 @@ class PreviousCells:
 def learn(rule: str, caution: float, previous: PreviousCells, growth: Growth, update: Update) -> None:
     """Fill the grown sketch from the old one and the new examples, and record each cell's drift."""
     store = growth.store
-    share = growth.arrivals.astype(np.float32) / np.maximum(store.counts, 1).astype(np.float32)
+    share = np.divide(growth.arrivals, np.maximum(store.counts, 1), dtype=np.float32)
     if rule == "merge":
         update.from_zero(store)
     _carry_over(previous, growth, share if rule == "merge" else None)
@@ -152,24 +152,26 @@ def _carry_over(previous: PreviousCells, growth: Growth, share: np.ndarray | Non
 def _record_drift(previous: PreviousCells, growth: Growth, outputs: int) -> None:
     store = growth.store
     # Reading adds L cells in float64, before and after. One changed cell answers for all that rounding.
-    largest = max(max(-side.values.min(), side.values.max()) for side in (store, previous.store))
-    rounding = 4 * store.n_rows * (store.n_rows + 2) * np.finfo(float).eps * float(largest)
-    for cells in _chunks(store):
-        change = store.values[cells, :outputs].astype(float) - previous.values(growth.origin[cells])
-        store.drift[cells] = _reach(change, rounding)
+    largest = max(store.largest, previous.store.largest)
+    rounding = 4 * store.n_rows * (store.n_rows + 2) * np.finfo(float).eps * largest
+    for chunk in _chunks(store):
+        cells = chunk.start + np.flatnonzero(growth.arrivals[chunk] > 0)
+        new = store.values.take(cells, axis=0)[:, :outputs]
+        store.drift[cells] = _reach(new, previous.values(growth.origin[cells]), rounding)
     # A cell that lost its place is now read as the blank, which must answer for its change.
     lost = np.ones(len(previous.store.codes), bool)
     lost[growth.origin] = False
-    for cells in _chunks(previous.store):
+    for cells in _chunks(previous.store) if lost.any() else ():
         gone = cells.start + np.flatnonzero(lost[cells])
         blanks = store.starts[np.searchsorted(previous.store.starts, gone, side="right") - 1]
-        np.maximum.at(store.drift, blanks, _reach(previous.values(gone).astype(float), rounding))
+        np.maximum.at(store.drift, blanks, _reach(np.zeros(1), previous.values(gone), rounding))
 
 
-def _reach(change: np.ndarray, rounding: float) -> np.ndarray:
+def _reach(new: np.ndarray, old: np.ndarray, rounding: float) -> np.ndarray:
     """The size of a change to one output, or the most that it moves a difference of two; rounded up."""
-    reach = np.abs(change[:, 0]) if change.shape[1] == 1 else np.ptp(change, axis=1)
-    return ((reach + rounding * change.any(axis=1)) * (1 + 1e-6)).astype(np.float32)
+    change = np.subtract(new.T, old.T, dtype=float, order="C")  # NumPy is slow to reduce short rows
+    reach = np.abs(change[0]) if len(change) == 1 else np.ptp(change, axis=0)
+    return ((reach + rounding * change.any(axis=0)) * (1 + 1e-6)).astype(np.float32)
 
 
 def _chunks(store: CellStore) -> Iterator[slice]:

@@ -143,6 +143,8 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
         return float(getattr(self._fitted, "intercept"))  # noqa: B009
 
     def _known_targets(self, y: np.ndarray) -> np.ndarray:
+        if np.can_cast(y.dtype, float):  # numbers have been checked already
+            return y.astype(float)
         return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
 
     def _first_parameters(self, parameters: Parameters, data: TrainingData, seed: int) -> Parameters:

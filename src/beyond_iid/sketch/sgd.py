@@ -8,7 +8,8 @@ The rate is 1 in plain SGD. The loss is ½(f − y)² for regression, and otherw
 sigmoid (one output) or a softmax.
 
 A cell is one vector, or for more than 16 outputs several. One sweep over the rows moves the cells of an
-example and adds up those of the next, so the processor stores while it waits for memory.
+example and adds up those of the next, so the processor stores while it waits for memory. It asks early
+for the cells of later rows, and near the end for those of the example after.
 """
 
 from typing import Any
@@ -48,12 +49,11 @@ def descend(
     rates = np.empty(0, np.float32) if rates is None else rates
     offsets = np.empty((len(slots), 0)) if offsets is None else offsets
     width = min(store.values.shape[1], LINE)
-    cells = Vectors.over(store.values.reshape(len(store.values), -1, width))
-    total, move = (Vectors(cells.array.shape[1], lanes=width, dtype=np.float32) for _ in range(2))
+    cells, lines = Vectors.over(store.values.reshape(-1, width)), store.values.shape[1] // width
+    total, move = (Vectors(lines, lanes=width, dtype=np.float32, fixed=lines == 1) for _ in range(2))
     scratch = total, move, total.array.reshape(-1), move.array.reshape(-1)[:outputs]
     starts = store.starts[:-1].astype(np.uint64)
-    wide = store.values.shape[1] > LINE or None
-    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, *scratch, wide)
+    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, *scratch)
 
 
 @kernel
@@ -86,79 +86,32 @@ def _descend(
     move: Any,
     flat_total: np.ndarray,
     flat_move: np.ndarray,
-    wide: bool | None,  # None where a cell is one vector, so that the other sweep is not compiled
 ) -> None:
-    rows, end = len(starts), len(order) - 1
+    rows, end = np.uint64(len(starts)), len(order) - 1
+    ahead, lines = np.uint64(min(_AHEAD, len(starts))), np.uint64(len(total))
     for t in range(len(order) + 1):
         # The first sweep moves cells by zero, and the last one's sum is not used.
-        last, this, following = order[max(t - 1, 0)], order[min(t, end)], order[min(t + 1, end)]
-        firsts = np.uint64(last * rows), np.uint64(this * rows), np.uint64(following * rows)
-        if wide is None:
-            total[0] = _sweep(cells, starts, slots, firsts, rates, move[0], zero(total))
-        else:
-            _sweep_wide(cells, starts, slots, firsts, rates, move, total)
+        example = order[min(t, end)]
+        last, this = np.uint64(order[max(t - 1, 0)]) * rows, np.uint64(example) * rows
+        following = np.uint64(order[min(t + 1, end)]) * rows
+        for line in range(lines):
+            shift, summed, early, asked = move[line], zero(total), ahead, this
+            for row in range(rows):
+                if early == rows:
+                    early, asked = np.uint64(0), following
+                soon, early = starts[early] + slots[asked + early], early + np.uint64(1)
+                prefetch(cells, soon * lines + line)
+                if len(rates):
+                    prefetch(rates, soon)
+                if slots[last + row]:
+                    moved = starts[row] + slots[last + row]
+                    cells[moved * lines + line] += shift * rates[moved] if len(rates) else shift
+                summed += cells[(starts[row] + slots[this + row]) * lines + line]
+            total[line] = summed
         if t < len(order):
             for k in range(offsets.shape[1]):
-                flat_total[k] += rows * offsets[this, k]
-            _next_move(flat_total, rows, loss, targets[this], steps[t], flat_move)
-
-
-@inline
-def _sweep(
-    cells: Any, starts: np.ndarray, slots: np.ndarray, firsts: Any, rates: Any, shift: Any, total: Any
-) -> Any:
-    """Add `shift` to the last example's cells, and this one's cells to `total`. A cell is one vector.
-
-    `firsts` says where the slots of the last, this and the following example begin. Near the end of the
-    rows, the cells to ask for early are the following example's.
-    """
-    last, this, following = firsts
-    ahead = np.uint64(min(_AHEAD, len(starts)))
-    turn = np.uint64(len(starts)) - ahead
-    for row in range(turn):
-        _ask_for(cells, rates, starts[row + ahead] + slots[this + row + ahead])
-        total += _move_and_read(cells, starts[row], slots[last + row], slots[this + row], rates, shift)
-    for early in range(ahead):
-        _ask_for(cells, rates, starts[early] + slots[following + early])
-        late = turn + early
-        total += _move_and_read(cells, starts[late], slots[last + late], slots[this + late], rates, shift)
-    return total
-
-
-@inline
-def _ask_for(cells: Any, rates: Any, cell: Any) -> None:
-    prefetch(cells, cell)
-    if len(rates):
-        prefetch(rates, cell)
-
-
-@inline
-def _move_and_read(cells: Any, start: Any, moved: Any, read: Any, rates: Any, shift: Any) -> Any:
-    if moved:
-        cells[start + moved][0] += _scaled(shift, rates, start + moved)
-    return cells[start + read][0]
-
-
-@inline
-def _sweep_wide(
-    cells: Any, starts: np.ndarray, slots: np.ndarray, firsts: Any, rates: Any, move: Any, total: Any
-) -> None:
-    """The same for cells of several vectors, with the sum written to `total`."""
-    last, this, _ = firsts
-    for line in range(len(total)):
-        total[line] = zero(total)
-    for row in range(np.uint64(len(starts))):
-        start, slot = starts[row], slots[last + row]
-        moved, summed = cells[start + slot], cells[start + slots[this + row]]
-        for line in range(len(total)):
-            if slot:
-                moved[line] += _scaled(move[line], rates, start + slot)
-            total[line] += summed[line]
-
-
-@inline
-def _scaled(shift: Any, rates: Any, cell: Any) -> Any:
-    return shift * rates[cell] if len(rates) else shift
+                flat_total[k] += len(starts) * offsets[example, k]
+            _next_move(flat_total, len(starts), loss, targets[example], steps[t], flat_move)
 
 
 @inline

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from beyond_iid._support.arguments import require_memory
-from beyond_iid.sketch.cells import CellStore, cells_per_row, empty_store, grow
+from beyond_iid.sketch.cells import LAYER_RATIO, CellStore, cells_per_row, empty_store, grow, new_layer
 from beyond_iid.sketch.examples import in_settled_order
 from beyond_iid.sketch.hasher import Hasher, index_type
 from beyond_iid.sketch.hashes import Family
@@ -75,20 +75,29 @@ class CellLearner(BaseLearner):
         require_memory(f"training {rows} rows on {count} examples", size)
         targets, codes = self._in_units(data.targets), self.codes(data.X, parameters.threads)
         most = cells_per_row(rows, outputs, parameters.max_memory - (self.nbytes - self.store.nbytes))
-        growth = grow(self.store, codes, outputs, most)
+        same_classes = np.array_equal(self.places, np.arange(self.classes or 0))
+        if same_classes and self.store.dwarfs(codes) and self.store.lengths.max() + count <= most:
+            growth = new_layer(self.store, codes, outputs)
+        else:
+            growth = grow(self.whole_store(), codes, outputs, most)
         grown = replace(self, store=growth.store, examples=self.examples + count)
         update = grown._update(parameters, data, growth.store.slots(codes, parameters.threads), targets)
         del codes
         if self.examples:
             rule = "plain" if data.single_pass else parameters.update_rule
             caution = _CAUTION if is_auto(parameters.caution) else float(parameters.caution)
-            learn(rule, caution, PreviousCells.of(self.store, self.places, self.classes), growth, update)
+            learn(rule, caution, PreviousCells.of(growth.old, self.places, self.classes), growth, update)
         else:
             update.from_zero(growth.store)
             grown = replace(grown, penalty=update.penalty if update.exact else None)
-        if not np.isfinite([growth.store.values.min(), growth.store.values.max()]).all():
+        if not math.isfinite(growth.store.largest):
             raise ValueError(f"training diverged at step={update.step:g}; choose a smaller one")
-        return replace(grown, step=update.step, by_ridge=parameters.by_ridge)
+        return replace(grown, store=growth.store.joined(LAYER_RATIO), step=update.step, by_ridge=parameters.by_ridge)
+
+    def whole_store(self) -> CellStore:
+        """The store in one layer, as it then stays. That changes no answer."""
+        vars(self)["store"] = store = self.store.joined()
+        return store
 
     def with_classes(self, places: np.ndarray, classes: int) -> Self:
         """The cells get their new columns when they next learn."""
@@ -96,14 +105,18 @@ class CellLearner(BaseLearner):
         return replace(self, places=places, classes=classes, base=base)
 
     def scores(self, X: Any) -> np.ndarray:
-        scores = self._mean_of(self.store.values, X)[:, : width_of(self.classes)]
+        codes, store, outputs = self.hasher(self.input_map(X)), self.store, width_of(self.classes)
+        if store.under:
+            store = new_layer(store, codes, outputs).old if store.dwarfs(codes) else self.whole_store()
+        scores = read(store, store.values, store.slots(codes))[:, :outputs]
         if self.classes is None:
             return scores * self.unit + self.intercept
         return scores if self.base is None else scores + self._base_scores(X)
 
     def change_bound(self, X: Any) -> np.ndarray:
         """(1/L) Σ_l |ΔS[l, h_l(x)]| for the last update, with a regression's rounding."""
-        bound = self._mean_of(self.store.drift[:, None], X)[:, 0] * self.unit
+        store = self.store  # only the top layer has drifted
+        bound = read(store, store.drift[:, None], store.slots(self.codes(X, 1)))[:, 0] * self.unit
         if self.classes is not None:
             return bound
         rounding = 4 * np.spacing(np.abs(self.scores(X)[:, 0]) + abs(self.intercept) + bound)
@@ -113,7 +126,8 @@ class CellLearner(BaseLearner):
         return hash_rows(self.input_map, self.hasher, X, threads)
 
     def counters(self, rows: np.ndarray) -> np.ndarray:
-        return self.store.dense(self.store.counts, rows, self.hasher.n_cells).astype(np.int64)
+        store = self.whole_store()
+        return store.dense(store.counts, rows, self.hasher.n_cells).astype(np.int64)
 
     @property
     def solver(self) -> str:
@@ -126,7 +140,7 @@ class CellLearner(BaseLearner):
     @property
     def n_parameters(self) -> int:
         solved = 0 if self.base is None else self.base[0].coder.cells
-        return (len(self.store.codes) - self.store.n_rows + solved) * width_of(self.classes)
+        return (len(self.whole_store().codes) - self.store.n_rows + solved) * width_of(self.classes)
 
     @property
     def nbytes(self) -> int:
@@ -135,9 +149,6 @@ class CellLearner(BaseLearner):
     @property
     def chosen_penalty(self) -> float | None:
         return self.penalty
-
-    def _mean_of(self, stored: np.ndarray, X: Any) -> np.ndarray:
-        return read(self.store, stored, self.store.slots(self.hasher(self.input_map(X))))
 
     def _base_scores(self, X: Any) -> Any:
         return self.base and among(self.base[0].scores(X), self.base[1], self.classes or 0)
@@ -155,8 +166,8 @@ class CellLearner(BaseLearner):
             return float(parameters.step)
         if self.classes is None:
             return 0.5
-        collisions = np.einsum("i,i->", self.store.counts, self.store.counts, dtype=float) / self.store.n_rows
-        return _CLEAN / max(_CLEAN, self.disagreement) / math.sqrt(float(collisions) / self.examples**2)
+        collisions = self.store.squares / self.store.n_rows
+        return _CLEAN / max(_CLEAN, self.disagreement) / math.sqrt(collisions / self.examples**2)
 
     def _update(
         self, parameters: Parameters, data: TrainingData, slots: np.ndarray, targets: np.ndarray

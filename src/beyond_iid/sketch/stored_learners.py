@@ -149,8 +149,9 @@ def _put_local(learner: LocalLearner) -> tuple[Facts, Facts]:
 
 def _put_cells(learner: CellLearner) -> tuple[Facts, Facts]:
     facts = {name: getattr(learner, name) for name in (*_CELL_NUMBERS, "classes", "places")}
-    values = learner.store.values[:, : width_of(learner.classes)]
-    return facts | {"kind": "cells", "base": None}, vars(learner.store) | {"values": values}
+    store = learner.whole_store()
+    values = store.values[:, : width_of(learner.classes)]
+    return facts | {"kind": "cells", "base": None}, vars(store) | {"values": values}
 
 
 def _put_table(table: Solution) -> tuple[Facts, Facts]:
