@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import softmax
 from sklearn.datasets import load_digits, make_classification
 
-from beyond_iid.sketch import SketchClassifier, segments
+from beyond_iid.sketch import SketchClassifier, discriminants, features, segments
 
 DIGITS, DIGIT = load_digits(return_X_y=True)
 TRAIN = np.arange(len(DIGIT)) % 3 > 0
@@ -129,6 +129,37 @@ def test_forget_refuses_what_was_not_learned_and_changes_nothing(count):
         with pytest.raises(ValueError, match="more than was learned"):
             model.forget(*wrong)
     np.testing.assert_array_equal(model.decision_function(X[:20]), before)
+
+
+def test_listed_examples_are_forgotten_without_factorising_a_cell(monkeypatch):
+    X, y = blobs(900, width=12)
+    model = SketchClassifier().fit(X[:600], y[:600]).update(X[500:], y[500:])
+    monkeypatch.setattr(discriminants, "could_be_learned", lambda *_: False)
+    model.forget(X[450:650], y[450:650]).forget(X[500:600], y[500:600])
+    with pytest.raises(ValueError, match="more than was learned"):
+        model.forget(X[599:600], y[599:600])
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_the_components_lead_the_blended_covariance(sparse):
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 90)) * (rng.random((300, 90)) < 0.1)
+    centred = X - X.mean(axis=0)
+    covariance, lags = centred.T @ centred / 300, np.abs(np.subtract.outer(*[np.arange(90)] * 2))
+    diagonals = np.array([covariance.trace(lag) for lag in range(90)]) / 90
+    variances, vectors = np.linalg.eigh(0.4 * covariance + 0.6 * diagonals[lags])
+    given = (csr_array(X), X.mean(axis=0)) if sparse else (centred, np.zeros(90))
+    components, variance = features._components(*given, 0.6, 64, rng)
+    assert variance == pytest.approx(variances[-64:].sum())
+    np.testing.assert_allclose(np.abs(components.T @ vectors[:, :-65:-1]), np.eye(64), atol=1e-7)
+
+
+def test_a_batch_of_empty_posts_is_learned_and_forgotten():
+    X, y = posts(200)
+    model, empty = SketchClassifier(12).fit(X, y), csr_array((3, 3000))
+    before = model.decision_function(X)
+    assert np.isfinite(model.update(empty, y[:3]).decision_function(empty)).all()
+    np.testing.assert_array_equal(model.forget(empty, y[:3]).decision_function(X), before)
 
 
 def test_a_small_update_leaves_the_bulk_of_the_model_uncopied():

@@ -126,11 +126,10 @@ def test_rows_grow_together_as_each_would_alone(n_cells, most, monkeypatch):
     ("count", "rows", "kind"), [(1, 3, np.uint8), (30, 64, np.uint8), (30, 70, np.uint16)]
 )
 def test_the_ridge_kernels_give_numpys_collisions_and_inverses(count, rows, kind):
-    rng, shared = np.random.default_rng(0), np.empty((count, count))
+    rng = np.random.default_rng(0)
     slots, targets = rng.integers(1, 4, (count, rows)).astype(kind), rng.normal(size=count)
-    ridge._count_collisions(*ridge._in_vectors(slots), shared)
     matrix = (slots[:, None] == slots).mean(axis=2)
-    np.testing.assert_allclose(shared / (ridge._UNITS * rows), matrix, rtol=1e-15)
+    np.testing.assert_allclose(ridge.collisions(slots) / rows, matrix, rtol=1e-15)
     inverses = np.linalg.inv(matrix + ridge.PENALTIES[:, None, None] * np.eye(count))
     weights, diagonals = ridge._solutions(matrix, targets, ridge.PENALTIES)
     np.testing.assert_allclose(

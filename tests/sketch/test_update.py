@@ -212,3 +212,33 @@ def test_an_update_in_the_middle_of_a_prediction_does_not_reach_it(monkeypatch):
     monkeypatch.setattr(fitted, "in_blocks", update_first)
     np.testing.assert_array_equal(model.predict(X), before)
     assert len(model.classes_) == 10
+
+
+@pytest.mark.parametrize("most", [8e8, 2e5])
+@pytest.mark.parametrize("rule", ["auto", "merge", "share", "plain"])
+def test_small_updates_in_layers_give_the_model_of_one_store(rule, most, monkeypatch, tmp_path):
+    answers, depths = [], []
+    for large in 0, np.inf:
+        monkeypatch.setattr("beyond_iid.sketch.cells._LARGE", large)
+        model = SketchClassifier(8, 1024, update_rule=rule, epochs=2, max_memory=most)
+        model.fit(X[DIGIT < 9][:600], DIGIT[DIGIT < 9][:600])
+        for first in range(700, 1100, 5):
+            model.update(X[first : first + 5], DIGIT[first : first + 5])
+            depths.append(model._learner.store.under is not None)
+            assert model.table_bytes_ <= most
+            answers.append(np.append(model.decision_function(X[:3]), model.change_bound(X[:30])))
+        model.save(tmp_path / "model")
+        answers.append(SketchClassifier.load(tmp_path / "model").counters().ravel())
+    assert any(depths[:80]) and not any(depths[80:])
+    for layered, whole in zip(answers[:81], answers[81:], strict=True):
+        np.testing.assert_allclose(layered, whole, rtol=1e-6)
+
+
+def test_a_small_update_of_sgd_leaves_a_large_store_uncopied_even_if_it_fails():
+    model = SketchClassifier(solver="sgd").fit(X, DIGIT)
+    bulk, before = model._learner.store, model.partial_fit(X[:1], DIGIT[:1]).decision_function(X[:2])
+    with pytest.raises(ValueError, match="diverged"):
+        model.set_params(step=1e300).partial_fit(X[:2], DIGIT[2:4])
+    assert model._learner.store.under is bulk
+    np.testing.assert_array_equal(model.decision_function(X[:2]), before)
+    np.testing.assert_array_equal(model.decision_function(X)[:2], before)

@@ -1,4 +1,7 @@
-"""The calls of the sketch estimators, on tables and on sparse text."""
+"""The calls of the sketch estimators, on tables and on sparse text.
+
+The peers are other models, so results are not compared. Of them only the neighbours' is local too.
+"""
 
 from collections.abc import Iterator
 from copy import copy
@@ -7,40 +10,40 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.linear_model import SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from beyond_iid.benchmarks.case import Case, Sides, same_values
-from beyond_iid.sketch import SketchClassifier
+from beyond_iid.sketch import SketchClassifier, SketchRegressor
 
 _WORDS = 20_000
 
 
 def cases() -> Iterator[Case]:
-    for kind, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
-        yield from _sketch_cases(kind, rows, columns)
-
-
-def _sketch_cases(problem: str, rows: int, columns: int) -> Iterator[Case]:
-    """The peers are other models, so results are not compared. Of them only the neighbours' is local too."""
-    size, data = f"{rows:,} rows, d = {columns:,}", partial(_labelled, rows, columns)
-    network = MLPClassifier(early_stopping=True, random_state=0)  # it stops when its held-out score does
-    quick = SGDClassifier(random_state=0) if columns == _WORDS else network
-    for call, peer in [
-        ("fit", quick),
-        ("partial_fit", quick if columns == _WORDS else MLPClassifier(random_state=0)),
-        ("predict", quick),
-        ("predict", KNeighborsClassifier()),
-    ]:
-        sides = partial(_sketch, data, call, peer)
-        yield Case(f"`SketchClassifier.{call}`", problem, size, f"`{type(peer).__name__}`", sides)
-    sides = partial(_sketch, data, "predict", KNeighborsClassifier(), 1)
-    yield Case("`SketchClassifier.predict`, one row", problem, size, "`KNeighborsClassifier`", sides)
-    for call in "merge", "forget":
-        sides = partial(_changed, data, call)
-        yield Case(f"`SketchClassifier.{call}`, a tenth", problem, size, "our learning it all again", sides)
+    linear, network = SGDClassifier(random_state=0), MLPClassifier(random_state=0)
+    stopping = MLPClassifier(early_stopping=True, random_state=0)  # it stops when its held-out score does
+    for problem, rows, columns in ("table", 1000, 5), ("table", 5000, 30), ("sparse text", 2000, _WORDS):
+        data, ours, is_text = partial(_labelled, rows, columns), SketchClassifier(), columns == _WORDS
+        quick, online = (linear, linear) if is_text else (stopping, network)
+        calls: list[Any] = [
+            ("fit`", ours, quick, _fitted),
+            *(("predict`", ours, peer, _predicted) for peer in (quick, KNeighborsClassifier())),
+            ("predict`, one row", ours, KNeighborsClassifier(), partial(_predicted, most=1)),
+            *((f"partial_fit`, {n:,} a call", ours, online, partial(_fed, n)) for n in (1, 100, 1000)),
+        ]
+        for n in () if is_text else (1, 100):
+            name, fed = f"partial_fit`, {n} a call", partial(_fed, n)
+            calls.append((f"{name}, by SGD", SketchClassifier(solver="sgd"), linear, fed))
+            calls.append((name, SketchRegressor(), MLPRegressor(random_state=0), fed))
+        size = f"{rows:,} rows, d = {columns:,}"
+        for call, model, peer, sides in calls:
+            name, rival = f"`{type(model).__name__}.{call}", f"`{type(peer).__name__}`"
+            yield Case(name, problem, size, rival, partial(sides, data, model, peer))
+        for call in "merge", "forget":
+            name = f"`SketchClassifier.{call}`, a tenth"
+            yield Case(name, problem, size, "our learning it all again", partial(_changed, data, call))
 
 
 def _labelled(rows: int, columns: int) -> tuple[Any, np.ndarray, Any]:
@@ -56,20 +59,27 @@ def _labelled(rows: int, columns: int) -> tuple[Any, np.ndarray, Any]:
     return X[:rows], labels[:rows], X[rows:]
 
 
-def _sketch(data: Any, call: str, peer: Any, most: int | None = None) -> Sides:
-    (X, y, queries), models = data(), (SketchClassifier(), peer)
-    if call == "predict":
-        ours, theirs = (partial(clone(model).fit(X, y).predict, queries[:most]) for model in models)
-        return Sides(ours, theirs)
-    if call == "fit":
-        return Sides(lambda: copy(models[0]).fit(X, y), lambda: copy(peer).fit(X, y))
-    return Sides(*(partial(_fed, model, X, y) for model in models))
+def _fitted(data: Any, ours: Any, peer: Any) -> Sides:
+    X, y, _ = data()
+    return Sides(lambda: copy(ours).fit(X, y), lambda: copy(peer).fit(X, y))
 
 
-def _fed(model: Any, X: Any, y: np.ndarray) -> None:
-    model = copy(model).partial_fit(X[:100], y[:100], classes=np.arange(4))
-    for first in range(100, len(y), 100):
-        model.partial_fit(X[first : first + 100], y[first : first + 100])
+def _predicted(data: Any, ours: Any, peer: Any, most: int | None = None) -> Sides:
+    X, y, queries = data()
+    return Sides(*(partial(clone(model).fit(X, y).predict, queries[:most]) for model in (ours, peer)))
+
+
+def _fed(length: int, data: Any, ours: Any, peer: Any) -> Sides:
+    """A first call of at least 100 rows, which is timed too, and then up to 200 calls of `length`."""
+    (X, y, _), start = data(), max(length, 100)
+
+    def feed(model: Any) -> None:
+        classes = {"classes": np.arange(4)} if is_classifier(model) else {}
+        model = copy(model).partial_fit(X[:start], y[:start], **classes)
+        for first in range(start, len(y), length)[:200]:
+            model.partial_fit(X[first : first + length], y[first : first + length])
+
+    return Sides(partial(feed, ours), partial(feed, peer))
 
 
 def _changed(data: Any, call: str) -> Sides:

@@ -71,21 +71,12 @@ class CellStore:
         """The same cells, where each layer is over `ratio` times the size of the next."""
         if (under := self.under) is None or len(under.codes) > ratio * len(self.codes):
             return self
-        codes = np.empty(len(self.codes) + len(under.codes), np.int32)
-        room = zero_store(0 * self.starts, codes, np.empty(len(codes), np.uint32), self.values.shape[1])
-        size = _join(*(store._arrays() for store in (self, under, room)))
-        store = CellStore(room.starts, *(array[:size] for array in room._arrays()[1:]), under.under)
+        starts, (codes, origin, arrivals) = _united(under.starts, under.codes, self.starts, self.codes)
+        counts, values, own = under.counts[origin], under.values.take(origin, axis=0), arrivals.nonzero()[0]
+        store = CellStore(starts, codes.copy(), counts, np.zeros(len(codes), np.float32), values, under.under)
+        counts[own], store.drift[own], values[own] = self.counts, self.drift, self.values
         vars(store)["squares"] = self.squares
         return store.joined(ratio)
-
-    def copy_into(self, part: "CellStore") -> None:
-        """Give the cells of `part` the counts and values that they have here."""
-        if self.under:
-            self.under.copy_into(part)
-        _copy_cells(self._arrays(), part._arrays(), self.starts[:-1].repeat(part.lengths))
-
-    def _arrays(self) -> tuple[np.ndarray, ...]:
-        return self.starts, self.codes, self.counts, self.drift, self.values
 
     def slots(self, codes: np.ndarray, threads: int = 1) -> np.ndarray:
         """The slots of examples with these codes. Both have shape (examples, rows)."""
@@ -167,11 +158,20 @@ def new_layer(store: CellStore, codes: np.ndarray, outputs: int) -> Growth:
     """As `grow`, but with only the cells that the examples visit, over the old store."""
     visited = grow(empty_store(store.n_rows, outputs), codes, outputs, len(codes)).store
     old, arrivals = zero_store(visited.starts, visited.codes, 0 * visited.counts, outputs), visited.counts
-    store.copy_into(old)
+    _look_up(store, codes, old, old.slots(codes) + old.starts[:-1])
     counts = old.counts + np.minimum(arrivals, ~old.counts)
     layer = replace(visited, counts=counts, under=store)
     vars(layer)["squares"] = store.squares + (layer.squares - old.squares)
     return Growth(layer, old, np.arange(len(counts)), arrivals)
+
+
+def _look_up(layer: CellStore, codes: np.ndarray, part: CellStore, cells: np.ndarray) -> None:
+    """Give these cells of `part`, which have these codes, their counts and values in the newest layer."""
+    if layer.under:
+        _look_up(layer.under, codes, part, cells)
+    known = np.flatnonzero((slots := layer.slots(codes)) > 0)
+    found, cells = (slots + layer.starts[:-1]).take(known), cells.take(known)
+    part.counts[cells], part.values[cells] = layer.counts[found], layer.values.take(found, axis=0)
 
 
 def _grow_rows(old: CellStore, first: int, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -179,15 +179,10 @@ def _grow_rows(old: CellStore, first: int, codes: np.ndarray, most: int) -> tupl
     visits = codes.T.astype(np.int32, order="C")
     visits.sort()
     starts = old.starts[first : first + len(visits) + 1]
-    cells, ends = (
-        np.empty((3, starts[-1] - starts[0] + visits.size), np.int32),
-        np.empty(len(visits), np.int64),
-    )
-    _unite(starts, old.codes, visits, cells, ends)
-    lengths = np.diff(ends, prepend=0)
-    if lengths.max() - 1 <= most:
-        return lengths, cells[:, : ends[-1]].copy()
-    rows = zip(np.split(cells, ends, axis=1)[:-1], starts[:-1], strict=True)
+    bounds, cells = _united(starts, old.codes, len(codes) * np.arange(len(starts)), visits.ravel())
+    if (lengths := np.diff(bounds)).max() - 1 <= most:
+        return lengths, cells.copy()
+    rows = zip(np.split(cells, bounds[1:-1], axis=1), starts[:-1], strict=True)
     return np.minimum(lengths, most + 1), np.hstack([_busiest(old, row, blank, most) for row, blank in rows])
 
 
@@ -203,22 +198,26 @@ def _busiest(old: CellStore, cells: np.ndarray, first: int, most: int) -> np.nda
     return cells[:, np.append(0, 1 + np.sort(order[:most]))]
 
 
+def _united(starts: np.ndarray, stored: np.ndarray, firsts: np.ndarray, visits: np.ndarray) -> Any:
+    """Merge each row's stored codes and sorted visits. Return starts, and codes, origins and arrivals."""
+    bounds, cells = 0 * starts, np.empty((3, starts[-1] - starts[0] + len(visits)), np.int32)
+    _unite((starts, stored), (firsts, visits), bounds, cells)
+    return bounds, cells[:, : bounds[-1]]
+
+
 @kernel
-def _unite(
-    starts: np.ndarray, stored: np.ndarray, visits: np.ndarray, cells: np.ndarray, ends: np.ndarray
-) -> None:
-    """Merge each row's stored codes with its sorted visits, end to end in `cells`."""
-    size, count = 0, visits.shape[1]
-    for row in range(len(visits)):
-        i, j, stop = starts[row], 0, starts[row + 1]
-        while i < stop or j < count:
-            is_old = j == count or (i < stop and stored[i] <= visits[row, j])
-            code, before = stored[i] if is_old else visits[row, j], j
-            while j < count and visits[row, j] == code:
+def _unite(old: Any, new: Any, bounds: np.ndarray, cells: np.ndarray) -> None:
+    (starts, stored), (firsts, visits), size = old, new, 0
+    for row in range(len(starts) - 1):
+        i, stop, j, end = starts[row], starts[row + 1], firsts[row], firsts[row + 1]
+        while i < stop or j < end:
+            is_old = j == end or (i < stop and stored[i] <= visits[j])
+            code, before = stored[i] if is_old else visits[j], j
+            while j < end and visits[j] == code:
                 j += 1
             cells[0, size], cells[1, size], cells[2, size] = code, i if is_old else starts[row], j - before
             i, size = i + is_old, size + 1
-        ends[row] = size
+        bounds[row + 1] = size
 
 
 @kernel
@@ -244,43 +243,3 @@ def _find_slots(starts: np.ndarray, stored: np.ndarray, found: np.ndarray, scrat
         for i in range(count):
             found[row, i] = scratch[i] if stored[first + scratch[i]] == found[row, i] else 0
             scratch[i] = 0
-
-
-@kernel
-def _copy_cells(layer: Any, part: Any, places: np.ndarray) -> None:
-    """`places` starts at each cell's blank in the layer. A row's binary searches advance together."""
-    (starts, codes, counts, _, values), (firsts, wanted, new_counts, _, new_values) = layer, part
-    for row in range(len(starts) - 1):
-        span = starts[row + 1] - starts[row]
-        while span > 1:
-            half = span // 2
-            for cell in range(np.uint64(firsts[row]), np.uint64(firsts[row + 1])):
-                places[cell] += half * (codes[np.uint64(places[cell] + half)] <= wanted[cell])
-            span -= half
-    for cell, place in enumerate(places):
-        if codes[place] == wanted[cell]:
-            new_counts[cell] = counts[place]
-            for k in range(values.shape[1]):
-                new_values[cell, k] = values[place, k]
-
-
-@kernel
-def _join(top: Any, under: Any, both: Any) -> int:
-    """Merge the rows of two layers, and return how many cells they have. Only the top one's have drifted."""
-    size = 0
-    for row in range(len(top[0]) - 1):
-        i, j = top[0][row], under[0][row]
-        while i < top[0][row + 1] or j < under[0][row + 1]:
-            upper = top[1][i] if i < top[0][row + 1] else 2**31
-            lower = under[1][j] if j < under[0][row + 1] else 2**31
-            if upper <= lower:
-                both[1][size], both[2][size], both[3][size] = upper, top[2][i], top[3][i]
-                for k in range(both[4].shape[1]):
-                    both[4][size, k] = top[4][i, k]
-            else:
-                both[1][size], both[2][size] = lower, under[2][j]
-                for k in range(both[4].shape[1]):
-                    both[4][size, k] = under[4][j, k]
-            i, j, size = i + (upper <= lower), j + (lower <= upper), size + 1
-        both[0][row + 1] = size
-    return size

@@ -244,8 +244,7 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
 
     def _take_targets(self, y: np.ndarray, classes: Any) -> np.ndarray:
         known = self._classes
-        is_alike = classes is None and known is not None and y.dtype == known.dtype
-        if is_alike and set(y.tolist()).issubset(known.tolist()):
+        if classes is None and known is not None and y.dtype == known.dtype and {*y.tolist()} <= {*known}:
             self._set_classes(known)
         else:
             check_classification_targets(y)

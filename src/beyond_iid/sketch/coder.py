@@ -9,6 +9,8 @@ from beyond_iid.native.jit import kernel
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.inputs import InputMap, hash_rows
 from beyond_iid.sketch.patches import QUARTERS, Pooler
+from beyond_iid.sketch.ridge import collisions
+from beyond_iid.sketch.sgd import sum_over_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Coder:
         if self.pooled:
             return codes.astype(float) @ values
         product = np.zeros((len(codes), values.shape[1]))
-        _gather(codes, self.hasher.n_cells, values, product)
+        sum_over_rows(values, np.arange(0, self.cells, self.hasher.n_cells), codes, product)
         return product
 
     def transposed_times(self, codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -56,18 +58,7 @@ class Coder:
         if self.pooled:
             rows = codes.astype(float)
             return rows @ rows.T
-        shared = np.empty((len(codes), len(codes)))
-        _count_equal(codes, shared)
-        return shared
-
-
-@kernel
-def _gather(codes: np.ndarray, n_cells: int, values: np.ndarray, product: np.ndarray) -> None:
-    for i in range(len(codes)):
-        for row in range(codes.shape[1]):
-            cell = np.uint64(row * n_cells + codes[i, row])
-            for k in range(values.shape[1]):
-                product[i, k] += values[cell, k]
+        return collisions(codes)
 
 
 @kernel
@@ -77,13 +68,3 @@ def _scatter(codes: np.ndarray, n_cells: int, columns: np.ndarray, product: np.n
             cell = np.uint64(row * n_cells + codes[i, row])
             for k in range(columns.shape[1]):
                 product[cell, k] += columns[i, k]
-
-
-@kernel
-def _count_equal(codes: np.ndarray, shared: np.ndarray) -> None:
-    for i in range(len(codes)):
-        for j in range(i + 1):
-            count = np.int32(0)
-            for row in range(codes.shape[1]):
-                count = np.int32(count + (codes[i, row] == codes[j, row]))
-            shared[i, j] = shared[j, i] = count

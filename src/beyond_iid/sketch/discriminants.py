@@ -286,7 +286,7 @@ def _factorise(matrix: Any, k: int, penalty: float) -> bool:
             row, below = _products(matrix, matrix, j, j, v)
             row, below = matrix[j][v] - row, matrix[j + 1][v] - below
             matrix[j][v], matrix[j + 1][v] = row, below
-            if v == j // _LANES:  # the block on the diagonal; no division waits for a square root
+            if v == j // _LANES:  # the block on the diagonal
                 pivot, beside = max(matrix[j][0, j], 0.0) + penalty, matrix[j][0, j + 1]
                 rest = matrix[j + 1][0, j + 1] - beside * beside / pivot if j + 1 < k else 0.0
                 sound &= min(matrix[j][0, j], rest) > -penalty / 2
@@ -299,7 +299,7 @@ def _factorise(matrix: Any, k: int, penalty: float) -> bool:
 
 @inline
 def _inverse_root(x: float) -> float:
-    return math.sqrt(x) * (1 / x)
+    return math.sqrt(x) * (1 / x)  # neither slow step waits for the other
 
 
 @inline
@@ -307,7 +307,7 @@ def _whiten(tile: Any, factor: Any, k: int, spread: bool, penalty: float) -> Non
     """Multiply each lane by U⁻ᵀ. A cell with no spread has U = √penalty·I."""
     if not spread:
         for j in range(k):
-            tile[j][0] *= 1 / math.sqrt(penalty)
+            tile[j][0] *= _inverse_root(penalty)
         return
     for j in range(0, k, 2):
         row, below = _products(factor, tile, j, j, 0)

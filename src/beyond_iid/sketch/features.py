@@ -69,7 +69,8 @@ class FeatureMap:
             entries = X.indptr.astype(np.int64), places.take(X.indices, mode="clip"), X.data.astype(float)
             _map_sparse(entries, *fixed)
         else:
-            _map_dense(np.require(X[:, self.chosen] if len(self.chosen) else X, None, "CW"), *fixed)
+            X = X[:, self.chosen] if len(self.chosen) else X
+            _map_dense(np.require(X, requirements=["C", "W"]), *fixed)
         return mapped
 
     def __getstate__(self) -> dict[str, Any]:
@@ -113,7 +114,9 @@ def fit_features(X: Any, labels: np.ndarray, scaling: str, most: int, rng: np.ra
     else:
         blend = _BLEND if np.ptp(labels) else _BLEND_FOR_ONE_CLASS
         principal, variance = _components(scaled, offset, blend, most, rng)
-        components = qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most], mode="economic")[0]
+        components = qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most], mode="economic")[
+            0
+        ]
         components *= np.sign(rng.standard_normal(len(components)) @ components)  # not LAPACK's own signs
         if not varies.all() and (not one_unit or _ONE_HOT < _neighbourly(scaled, offset) < _SMOOTH):
             constant, components = ~varies, _with_reserved(components, np.flatnonzero(~varies))
@@ -142,6 +145,8 @@ def _with_reserved(components: np.ndarray, constant: np.ndarray) -> np.ndarray:
     """The last components give way to features of the constant columns, which share them if they are many."""
     most = components.shape[1]
     count = min(len(constant), most // 2)
+    if not count:
+        return components
     reserved = np.zeros((len(components), count))
     reserved[constant, np.arange(len(constant)) % count] = 1
     components[constant] = 0
@@ -172,7 +177,9 @@ def _components(
         basis = lu(moved, permute_l=True, check_finite=False)[0] if number else basis
         moved = X.T @ (X @ basis * ((1 - blend) / rows))
         for part, target in zip(_in_cache(basis.T), _in_cache(moved.T), strict=True):
-            target += irfft(rfft(part, 2 * width) * power)[:, :width] - np.outer((1 - blend) * (part @ offset), offset)
+            target += irfft(rfft(part, 2 * width) * power)[:, :width] - np.outer(
+                (1 - blend) * (part @ offset), offset
+            )
     variances, rotation = eigh(basis.T @ moved, basis.T @ basis)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())
 

@@ -92,7 +92,11 @@ def cells_for_pairs(parameters: Parameters) -> int:
 
 
 def sample_of(
-    parameters: Parameters, data: TrainingData, rng: np.random.Generator, most: int = _SAMPLE, form: Any = dense
+    parameters: Parameters,
+    data: TrainingData,
+    rng: np.random.Generator,
+    most: int = _SAMPLE,
+    form: Any = dense,
 ) -> tuple[Any, np.ndarray]:
     """At most so many examples, in this form, and their targets. If scaling is "auto", none is wild."""
     X, targets = data.X, data.targets

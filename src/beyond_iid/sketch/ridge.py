@@ -96,11 +96,10 @@ def _direct(
     penalty: float | None,
 ) -> tuple[float, np.ndarray]:
     """The penalty and the cells."""
-    shared = np.empty((len(slots), len(slots)))
     if slots.all() and np.count_nonzero(units != _UNITS) == store.n_rows:
-        _count_collisions(*_in_vectors(slots), shared)
+        shared = _UNITS * collisions(slots)
     else:
-        _weigh_collisions(slots, units[slots + store.starts[:-1]], shared)
+        _weigh_collisions(slots, units[slots + store.starts[:-1]], shared := np.empty((len(slots),) * 2))
     penalties = PENALTIES if penalty is None else np.array([penalty])
     roots = np.sqrt(weights)  # an example's weight scales its row of the problem by its root
     shared *= np.outer(roots, roots)
@@ -154,23 +153,23 @@ def _eliminate(
                 diagonals[p, i] += entry * entry * inverse
 
 
-def _in_vectors(slots: np.ndarray) -> tuple[Vectors, int]:
-    """Each example's slots as whole cache lines, and the number of zeros that fill up the last."""
-    (count, rows), lanes = slots.shape, CACHE_LINE // slots.itemsize
-    vectors = Vectors(count, -(-rows // lanes), lanes=lanes, dtype=slots.dtype)
-    vectors.array.reshape(count, -1)[:, :rows] = slots
-    return vectors, -rows % lanes
+def collisions(codes: np.ndarray) -> np.ndarray:
+    """For each pair of examples, the rows in which they share a cell."""
+    (count, rows), lanes = codes.shape, CACHE_LINE // codes.itemsize
+    vectors = Vectors(count, -(-rows // lanes), lanes=lanes, dtype=codes.dtype)
+    vectors.array.reshape(count, -1)[:, :rows] = codes
+    _count_collisions(vectors, -rows % lanes, shared := np.empty((count, count)))
+    return shared
 
 
 @kernel
 def _count_collisions(slots: Any, padding: int, shared: np.ndarray) -> None:
-    """What `_weigh_collisions` gives if every rate is 1, many rows at a time."""
     for i in range(len(slots)):
         for j in range(i + 1):
             count, one, other = -padding, slots[i], slots[j]
             for line in range(len(one)):
                 count += count_equal(one[line], other[line])
-            shared[i, j] = shared[j, i] = _UNITS * count
+            shared[i, j] = shared[j, i] = count
 
 
 @kernel

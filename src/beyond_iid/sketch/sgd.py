@@ -27,7 +27,7 @@ _AHEAD = 48  # rows between asking for a cell and reading it
 def read(store: CellStore, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """For each example, the mean over rows of `stored` (cells × columns) at its cells, in float64."""
     means = np.zeros((len(slots), stored.shape[1]))
-    _sum_cells(stored, store.starts, slots, means)
+    sum_over_rows(stored, store.starts, slots, means)
     return means / store.n_rows
 
 
@@ -57,7 +57,8 @@ def descend(
 
 
 @kernel
-def _sum_cells(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
+def sum_over_rows(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
+    """Add each example's cells to its row of `sums`, which starts at zero."""
     for i in range(len(slots)):
         if stored.shape[1] == 1:
             total = 0.0

@@ -74,7 +74,7 @@ class CellLearner(BaseLearner):
         size = 2.0 * count * rows * index_type(self.hasher.n_cells).itemsize
         require_memory(f"training {rows} rows on {count} examples", size)
         targets, codes = self._in_units(data.targets), self.codes(data.X, parameters.threads)
-        most = cells_per_row(rows, outputs, parameters.max_memory - (self.nbytes - self.store.nbytes))
+        most = cells_per_row(rows, outputs, parameters.max_memory - (self.base[0].nbytes if self.base else 0))
         same_classes = np.array_equal(self.places, np.arange(self.classes or 0))
         if same_classes and self.store.dwarfs(codes) and self.store.lengths.max() + count <= most:
             growth = new_layer(self.store, codes, outputs)
@@ -92,7 +92,9 @@ class CellLearner(BaseLearner):
             grown = replace(grown, penalty=update.penalty if update.exact else None)
         if not math.isfinite(growth.store.largest):
             raise ValueError(f"training diverged at step={update.step:g}; choose a smaller one")
-        return replace(grown, store=growth.store.joined(LAYER_RATIO), step=update.step, by_ridge=parameters.by_ridge)
+        return replace(
+            grown, store=growth.store.joined(LAYER_RATIO), step=update.step, by_ridge=parameters.by_ridge
+        )
 
     def whole_store(self) -> CellStore:
         """The store in one layer, as it then stays. That changes no answer."""

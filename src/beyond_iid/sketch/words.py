@@ -167,7 +167,9 @@ def _scale(starts: np.ndarray, words: np.ndarray, values: np.ndarray, width: int
 
 
 @kernel
-def _add_totals(keys: np.ndarray, totals: np.ndarray, factor: float, words: np.ndarray, found: np.ndarray) -> None:
+def _add_totals(
+    keys: np.ndarray, totals: np.ndarray, factor: float, words: np.ndarray, found: np.ndarray
+) -> None:
     place = 0
     for i in range(len(words)):
         place = search(keys, place, words[i] << _LABEL_BITS)
