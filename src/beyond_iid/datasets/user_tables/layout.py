@@ -58,41 +58,36 @@ def records(lines: Iterable[str], separator: str) -> Iterator[Record]:
 def find_layout(text: bytes, target: str, separators: str, header_first: bool) -> Layout:
     """Judge the layout from the first lines. The header should name `target`."""
     head = text[:_SAMPLE_BYTES].decode(errors="ignore")
-    head = head[: head.rfind("\n") + 1] if len(text) > _SAMPLE_BYTES else head
-    absent = [separator for separator in separators if separator not in head and separator != " "]
-    samples = {mark: _sample(head, mark) for mark in separators if mark not in absent[1:]}  # all split alike
-    folded, named = fold(target), {}
-    for separator, sample in samples.items():
-        searched = sample[: 1 if header_first else None]
-        likely = (at for at, record in enumerate(searched) if folded in fold("".join(record.cells)))
-        found = (_Guess(separator, sample, at, target) for at in _distinct(sample, likely))
-        named[separator] = [guess for guess in found if guess.target_at is not None]
-    guesses = [guess for own in named.values() for guess in own]
-    if not any(guess.merit()[0] for guess in guesses):  # a header that lacks the target may then be the best
-        guesses = []
-        for separator, sample in samples.items():
-            places = _distinct(sample, range(len(sample)))[: 1 if header_first else 2 * _BODY]
-            guesses += named[separator] or [_Guess(separator, sample, at, target) for at in places]
+    lines = head.split("\n")[: -1 if len(text) > _SAMPLE_BYTES else None]
+    guesses = [
+        each for mark in separators if mark in head for each in _guesses(lines, mark, target, header_first)
+    ]
+    if not any(guess.merit()[:2] == (True, True) for guess in guesses):  # one column may then be the best
+        guesses = [each for mark in separators for each in _guesses(lines, mark, target, header_first)]
     if not guesses:
         raise ValueError("the file is empty")
     best = max(guesses, key=_Guess.merit)
     best.require_time_down()
     if best.width < 2 and not best.names_target:
         raise ValueError("found only one column; separate columns by commas, semicolons, tabs, | or spaces")
-    return best.layout(head, header_first)
+    return best.layout(lines, header_first)
 
 
-def _sample(head: str, separator: str) -> list[Record]:
+def _guesses(lines: list[str], separator: str, target: str, header_first: bool) -> list["_Guess"]:
+    """The records that name the target, or else the first few. One that comes again counts once."""
     sample: list[Record] = []
-    lines = (found[1] for found in re.finditer("(?!\\Z)(.*)\n?", head))
     with suppress(csv.Error):  # an endless field; the full reading reports it if it is the table's fault
         sample.extend(islice(records(lines, separator), _SAMPLE_RECORDS))
-    return sample
 
+    def distinct(places: Iterable[int]) -> Iterator[_Guess]:
+        firsts = {tuple(sample[at].filled): at for at in sorted(places, reverse=True)}
+        return (_Guess(separator, sample, at, target) for at in sorted(firsts.values()))
 
-def _distinct(sample: list[Record], places: Iterable[int]) -> list[int]:
-    """Those of these places whose record is the first of its kind."""
-    return sorted({tuple(sample[at].filled): at for at in sorted(places, reverse=True)}.values())
+    places, folded = range(len(sample))[: 1 if header_first else None], fold(target)
+    likely = distinct(at for at in places if folded in fold("".join(sample[at].cells)))
+    return [guess for guess in likely if guess.target_at is not None] or [
+        *islice(distinct(places), 2 * _BODY)
+    ]
 
 
 def second_header(lines: list[str], layout: Layout) -> int | None:
@@ -192,7 +187,7 @@ class _Guess:
                 f"{quoted(periods[-1])}; transpose the table, so that each period is a row"
             )
 
-    def layout(self, head: str, header_first: bool) -> Layout:
+    def layout(self, lines: list[str], header_first: bool) -> Layout:
         line = self.header.last_line
         if not self.body:
             found = "a header but no rows of data" if self.names_target else f"no table; {_FORMATS}"
@@ -202,7 +197,7 @@ class _Guess:
             mend = mend if header_first else f"add a line that names the {self.width} columns ({_FORMATS})"
             raise ValueError(f"found no header; {mend}")
         notes = [f"took line {line} for the header, and skipped what is above"] * bool(self.at)
-        names, shift = self.header.cells, self._has_row_names(head)
+        names, shift = self.header.cells, self._has_row_names(lines)
         if shift:
             names = ["row names", *names]
             notes.append(
@@ -216,7 +211,7 @@ class _Guess:
         target_at = None if self.target_at is None else self.target_at + shift
         return Layout(self.separator, names, [self.header, *skipped][-1].last_line, notes, target_at)
 
-    def _has_row_names(self, head: str) -> bool:
+    def _has_row_names(self, lines: list[str]) -> bool:
         """R quotes them, or counts from 1. Not if the first name suits the first field."""
         rows = [record for record in self.body if len(record.cells) == self.width]
         if len(self.header.cells) != self.width - 1 or not any(row.cells[-1].strip() for row in rows):
@@ -227,7 +222,7 @@ class _Guess:
         if labels[0] == "1" and _is_time(labels):
             return not COUNTER_NAME.fullmatch(name) or rows[0].cells[1].strip().isdecimal()
         dated = looks_like_dates(pa.chunked_array([labels]))
-        in_quotes = head.split("\n")[rows[0].last_line - 1].lstrip().startswith('"')
+        in_quotes = lines[rows[0].last_line - 1].lstrip().startswith('"')
         unquoted = self.separator != "," and (dated or is_word(labels[0]))  # a comma may have split a number
         return (in_quotes or unquoted) and not (dated and DATE_NAME.search(name))
 

@@ -71,7 +71,9 @@ def numerals(cells: pa.ChunkedArray) -> Numerals:
 
 def plain_decimals(cells: pa.ChunkedArray) -> np.ndarray | None:
     """The quick way, for a column that Arrow reads whole and whose first cells show a decimal point."""
-    return None if _all_match(cells[:_PROBE], _pattern(",") + "|^nan$") else _plain_numbers(cells)
+    pattern, first = _pattern(",") + "|^nan$", cells[:3].drop_null().to_pylist()  # Arrow compiles it anew
+    unsure = all(re.match(pattern, cell) for cell in first) and _all_match(cells[:_PROBE], pattern)
+    return None if unsure else _plain_numbers(cells)
 
 
 def suffixed(cells: pa.ChunkedArray) -> Numerals | None:

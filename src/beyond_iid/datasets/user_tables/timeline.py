@@ -54,8 +54,11 @@ class Timeline:
 
     def latest(self, values: np.ndarray) -> np.ndarray:
         """For each row of the file, its unit's last known value before it, or NaN."""
-        known = pd.Series(values[self.rows]).groupby(self.units).ffill()
-        return self.by_row(known.groupby(self.units).shift().to_numpy())
+        ordered = values[self.rows]
+        known = np.maximum.accumulate(np.where(np.isnan(ordered), 0, np.arange(len(ordered))))[:-1]
+        return self.by_row(
+            np.append(np.nan, np.where(self.units[known] == self.units[1:], ordered[known], np.nan))
+        )
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """Values that follow `rows`, put in the order of the file."""
