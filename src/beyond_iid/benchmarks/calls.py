@@ -22,6 +22,7 @@ from beyond_iid.compare.recording import Recording
 from beyond_iid.datasets import read_table
 from beyond_iid.markov import (
     SGD,
+    Extrapolated,
     LeastSquares,
     Parallel,
     Replay,
@@ -37,6 +38,7 @@ _CHUNK = 100  # rows in a call of partial_fit
 _STEPPERS = {
     "SGD": (SGD(0.01), "constant"),
     "Decaying step": (SGD(lambda t: 0.01 / t**0.25), "invscaling"),
+    "Extrapolated": (Extrapolated(SGD(0.01)), "constant"),
     "Replay": (Replay(0.01, 50), "constant"),
 }
 
@@ -56,6 +58,10 @@ def cases() -> Iterator[Case]:
         yield Case("`exact_risk`, SGD", name, size, peer, partial(_sizes, name, dimension))
     for rows, columns in (1000, 5), (200_000, 5), (20_000, 100), (5000, 500):
         yield from _stream_cases(f"{rows:,} rows, d = {columns}", partial(_table, rows, columns))
+    wide = partial(_solved, partial(_table, 300, 500), "fit", _by_lstsq, None)
+    yield Case(
+        "`StreamRegressor.fit`, Least squares", "table", "300 rows, d = 500", "`LinearRegression`", wide
+    )
     for rows, columns in (1000, 5), (5000, 30), (20_000, 100):
         size, table = f"{rows:,} rows, d = {columns}", partial(_table, rows, columns)
         yield Case("`read_table`", "CSV", size, "`pandas.read_csv`", partial(_read, table))
@@ -120,21 +126,22 @@ def _fed(model: Any, call: str, features: Any, response: np.ndarray) -> Any:
 
 
 def _stream(table: Any, call: str, label: str) -> Sides:
-    """The peer takes a step a row too, but cannot replay. Otherwise the windows differ by a row."""
+    """The peer takes a step a row too, but cannot replay or extrapolate. The windows differ by a row."""
     rows, (algorithm, rate) = table(), _STEPPERS[label]
     settings = {"learning_rate": rate, "eta0": 0.01, "average": len(rows[1]) // 2 + 1}
     peer = partial(SGDRegressor, penalty=None, max_iter=1, tol=None, shuffle=False, **settings)
     return Sides(
         lambda: _fed(StreamRegressor(algorithm, length=len(rows[1])), call, *rows).coef_,
         lambda: _fed(peer(), call, *rows).coef_,
-        None if label == "Replay" else partial(np.allclose, atol=0.005),
+        partial(np.allclose, atol=0.005) if type(algorithm) is SGD else None,
     )
 
 
-def _solved(table: Any, call: str, solve: Any) -> Sides:
+def _solved(table: Any, call: str, solve: Any, agree: Any = same_values) -> Sides:
+    """Among several exact fits the peer's has the shortest slopes, and ours counts the intercept too."""
     rows = table()
     return Sides(
-        lambda: _fed(StreamRegressor(LeastSquares()), call, *rows).coef_, partial(solve, *rows), same_values
+        lambda: _fed(StreamRegressor(LeastSquares()), call, *rows).coef_, partial(solve, *rows), agree
     )
 
 

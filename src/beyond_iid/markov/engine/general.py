@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from beyond_iid._support.arguments import real_array, require_memory
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, run
 from beyond_iid.markov.engine.least_squares import RunningFactor
-from beyond_iid.markov.engine.passes import Pass
+from beyond_iid.markov.engine.passes import Pass, combined
 from beyond_iid.markov.engine.plan import RunPlan
 
 _BLOCK_FLOATS = 2**16  # about what a block of a path holds
@@ -129,7 +129,7 @@ class _Replicate:
                 self._rows.add(np.hstack([features, *probes]), response)
             self._held, rounds = [part[used:] for part in self._held], rounds - used // length
         self._keep()
-        return self._run.combined(total)[0]
+        return combined(self._definition, total)[0]
 
     def _keep(self) -> None:
         """Copy the samples that wait for later: a path may use its arrays again for another block."""

@@ -157,7 +157,7 @@ class Factor:
         """The shortest least-squares weights, with the intercept last if there is one."""
         if 0 < self.count < len(self.origin) - 1:  # the shortest fit through every row is a sum of the rows
             x, y = (rows := self.about(0 * self.origin))[:, :-1], rows[:, -1]
-            if (shares := safe_solution(x @ x.T, y)) is not None:
+            if (shares := safe_solution(blas.dsyrk(1.0, x), y)) is not None:
                 return np.roll(shares @ x, -self.intercept)
         fit, shift = self.fit(offsets), np.zeros(len(self.basis))
         shift[-1] = self.origin[-1]

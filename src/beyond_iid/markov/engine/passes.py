@@ -19,8 +19,8 @@ from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import in_eights, lane_sum, zero
 
-Block = tuple[int, int, int, np.ndarray, np.ndarray, np.ndarray]
-"""Some rounds: their first row; how often they repeat, each time a round's length further on; that length;
+Rounds = tuple[int, int, int, np.ndarray, np.ndarray, np.ndarray]
+"""A block of rounds: their first row; how often they repeat, each time a round further on; its length;
 the rows that they use, and where each round ends in that list; and a schedule's step for every use."""
 
 _BLOCK = 2**16  # rows whose order of use is laid out at a time
@@ -36,7 +36,7 @@ class Reader:
         alike = not definition.is_random and (self.is_serial or definition.step is not None)
         self._one_round = definition.uses(rng, 1) if alike else None
 
-    def blocks(self, rounds: int) -> Iterator[Block]:
+    def blocks(self, rounds: int) -> Iterator[Rounds]:
         """Those of the next rounds."""
         length = self.definition.round_length
         for first in range(0, rounds, at_once := max(1, _BLOCK // length)):
@@ -88,7 +88,7 @@ class Pass(Reader):
     @property
     def iterates(self) -> np.ndarray:
         """The mean of the copies, a row a scale."""
-        return self.combined(self.states[:, :, 0].mean(axis=1))
+        return combined(self.definition, self.states[:, :, 0].mean(axis=1))
 
     @property
     def diverged(self) -> np.ndarray:
@@ -98,10 +98,6 @@ class Pass(Reader):
     def new_total(self, wanted: bool = True) -> np.ndarray:
         """Zeros for `advance` to add to, a row a run. Unless `wanted`, rows are empty and cost nothing."""
         return np.zeros((len(self.steps), self.states.shape[3] * wanted))
-
-    def combined(self, rows: np.ndarray) -> np.ndarray:
-        """The weighted sum of each scale's runs, as in extrapolation. `rows` has a row a run."""
-        return _combined(self.definition, rows)
 
     def advance(
         self,
@@ -146,15 +142,11 @@ def tail_averages(
         run = Pass(definition, steps, np.zeros(features.shape[1]), rng)
         discarded, total = run.new_total(wanted=False), run.new_total()
         first, last = (n * definition.round_length for n in (max(window[0] - 1, 0), window[-1]))
-        for part, sums in (
-            (slice(first), discarded),
-            (slice(first, last), total),
-            (slice(last, None), discarded),
-        ):
+        for part, sums in (np.s_[:first], discarded), (np.s_[first:last], total), (np.s_[last:], discarded):
             run.advance(features[part], response[part], sums, at_end=True)
         total[run.diverged] = np.nan
     with np.errstate(all="ignore"):
-        return np.fmin(_combined(definition, total) / len(window), np.inf)
+        return np.fmin(combined(definition, total) / len(window), np.inf)
 
 
 def read_only(values: np.ndarray) -> np.ndarray:
@@ -168,8 +160,10 @@ def _steps_of_runs(definition: Definition, scales: ArrayLike) -> np.ndarray:
     return np.outer(np.asarray(scales), [run.multiple for run in definition.runs]).ravel()
 
 
-def _combined(definition: Definition, rows: np.ndarray) -> Any:
-    return sum(run.weight * rows[at :: len(definition.runs)] for at, run in enumerate(definition.runs))
+def combined(definition: Definition, rows: np.ndarray) -> np.ndarray:
+    """The weighted sum of each scale's runs, as in extrapolation. `rows` has a row a run."""
+    runs = definition.runs
+    return np.asarray(sum(run.weight * rows[number :: len(runs)] for number, run in enumerate(runs)))
 
 
 _plain_update: Any = inline(Algorithm.update)
@@ -181,7 +175,7 @@ def _rounds(
     parameters: Any,
     rows: Any,
     moves: Any,  # None unless the update takes them
-    block: Block,
+    block: Rounds,
     rule: Any,
     runs: Any,
     largest_before: float,

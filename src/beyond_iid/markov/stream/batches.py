@@ -47,7 +47,7 @@ class Batches:
         self._parts: tuple[_Part, ...] = ()  # one a batch, or one for several short ones
         self._table, self._first = np.empty((0, width)), 0  # the rows from this one on, and room for more
         self._origin, self._safe_squares = np.zeros(width), np.zeros(width)
-        self._next_check, self._solution = width, self._origin  # that of the last check, about the origin
+        self._next_check, self._solution = width, self._origin  # the last check's, about the origin
         self._weights: np.ndarray | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,10 +73,8 @@ class Batches:
         if self._weights is None:
             ended = self._ended()
             w, origin, (factor, sums) = ended._solution, ended._origin, ended._total
-            if (
-                factor.count
-                or (np.sqrt(sums.diagonal() / self.rows)[: len(origin)] < _LEAST_SPREAD * abs(origin)).any()
-            ):
+            floor = (_LEAST_SPREAD * origin) ** 2 * self.rows
+            if factor.count or (sums.diagonal()[: self._width] < floor).any():
                 w = ended._factor().weights()
             elif self.intercept:
                 w = np.append(w[1:], origin[-1] + w[0] - origin[1:-1] @ w[1:])
@@ -96,7 +94,8 @@ class Batches:
                 rows = np.concatenate([table - origin, np.zeros((-len(table) % self.length, self._width))])
                 yield rows.reshape(-1, self.length, self._width)
             return
-        for factor, sums in (ended := self._ended())._parts:
+        (ended := copy(self))._end_piece()
+        for factor, sums in ended._parts:
             rows = factor.about(origin)
             if np.ndim(sums):
                 sizes = np.sqrt(sums.diagonal().clip(np.finfo(float).tiny))
@@ -106,10 +105,10 @@ class Batches:
             yield rows[None]
 
     def _ended(self) -> Self:
-        """A copy in which no row waits, and whose last check is of all its sums."""
+        """A copy whose total has the waiting rows too, and whose last check is of all its sums."""
         ended = copy(self)
         ended._safe_squares = np.zeros(self._width)
-        ended._end_piece()
+        ended._reduce(self._piece)
         return ended
 
     def _factor(self) -> Factor:
@@ -131,25 +130,24 @@ class Batches:
 
     def _end_piece(self) -> None:
         parts, length = self._parts, max(self.length, self._shortest)
-        new = self._reduce(self._table[self._reduced - self._first : self.rows - self._first], length)
+        new = self._reduce(length)
         if self._reduced % length:
             parts, new = parts[:-1], [_joined(parts[-1], *new)]
         elif len(parts) == self.most:
             parts = tuple(map(_joined, parts[::2], parts[1::2]))
         self._parts, self._reduced = (*parts, *new), self.rows
 
-    def _reduce(self, table: np.ndarray, length: int) -> list[_Part]:
-        """A part for every `length` rows, which the total takes in too. A check that fails waits a while."""
+    def _reduce(self, length: int) -> list[_Part]:
+        """The waiting rows in parts of this length, which the total takes in. Failed checks back off."""
+        table = self._table[self._reduced - self._first : self.rows - self._first]
         if self.rows > self._next_check:
             if self.intercept and not np.ndim(self._total[1]):
                 self._origin = np.append(0, (table[:, 0] @ table)[1:] / len(table))
             stack = sums_of_products(table, self._origin, length)
-            factor, sums = (
-                self._total[0],
-                self._total[1] + (stack.sum(axis=0) if len(stack) > 1 else stack[0]),
-            )
+            with np.errstate(all="ignore"):
+                sums = self._total[1] + (stack.sum(axis=0) if len(stack) > 1 else stack[0])
             if self._are_safe(sums[: self._width, : self._width]):
-                self._total = factor, sums
+                self._total = self._total[0], sums
                 return [(self._nothing, own) for own in stack]
             self._next_check = 2 * self.rows
         batches = np.split(table, range(length, len(table), length))

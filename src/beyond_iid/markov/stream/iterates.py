@@ -15,7 +15,7 @@ import numpy as np
 
 from beyond_iid.markov.algorithms import Algorithm
 from beyond_iid.markov.engine.definition import Definition, overrides
-from beyond_iid.markov.engine.passes import Pass
+from beyond_iid.markov.engine.passes import Pass, combined
 from beyond_iid.markov.engine.step_lanes import DIVERGENCE_FACTOR
 from beyond_iid.markov.stream.watch import Watch, require_finite, take_row
 from beyond_iid.native.jit import kernel
@@ -30,11 +30,9 @@ _ANY_SEED = np.random.SeedSequence(0)
 
 
 class Iterates(Pass):
-    """`add` replaces attributes and changes none, so a shallow copy is safe. A `length` of 0 is unknown."""
+    """Those of a stream that will have `rows` rows, or 0 if that is unknown. A shallow copy can try `add`."""
 
-    def __init__(
-        self, definition: Definition, features: int, intercept: bool, seed: int, length: int
-    ) -> None:
+    def __init__(self, definition: Definition, features: int, intercept: bool, seed: int, rows: int) -> None:
         if overrides(definition.stepper, Algorithm, "window"):
             raise ValueError(
                 f"StreamRegressor cannot follow the window that {definition.name} defines: "
@@ -48,7 +46,7 @@ class Iterates(Pass):
             self._block, self._overlapped = min(16 * self._block, _MOST_ROWS), definition.pattern
             self.steps = np.array([run.multiple for run in definition.runs])  # of the watch's steps
             self.states = np.zeros((len(self.steps), 1, 4, len(start)))
-        self.halfway = length // definition.round_length // 2  # the window's start at that length
+        self.halfway = rows // definition.round_length // 2  # the window's start at that length
         self.rows = self.rounds = 0
         self.waiting: tuple[tuple[np.ndarray, ...], ...] = ()
         self.sums: dict[int, np.ndarray] = {}  # of the iterates from each possible start to the next
@@ -80,7 +78,7 @@ class Iterates(Pass):
     def weights(self) -> np.ndarray:
         """The mean of the iterates in the window."""
         if self._weights is None:
-            total = self.combined(reduce(np.add, self.sums.values()))
+            total = combined(self.definition, reduce(np.add, self.sums.values()))
             self._weights = total[0, : self.dimension] / len(self.window())
         return self._weights
 

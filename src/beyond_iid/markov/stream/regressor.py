@@ -43,7 +43,7 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
     ----------
     algorithm : Algorithm, Extrapolated or LeastSquares
         Such as ``SGD(step=0.01)``, or one of your own that keeps the usual `window`. `LeastSquares` holds
-        the first rows, and later only sums of their products. It needs no scaling, and has `conf_int`.
+        a bounded number of rows, and sums of products. It needs no scaling, and has `conf_int`.
         `set_params` and searches reach an algorithm's parameters by names such as ``algorithm__step``.
     fit_intercept : bool
         Learn an intercept, as the weight of one more feature that is always 1.
@@ -184,9 +184,7 @@ class StreamRegressor(RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         if not isinstance(stream := self._stream, Batches):
-            raise ValueError(
-                f"conf_int needs the algorithm LeastSquares(); this model has {self.algorithm!r}"
-            )
+            raise ValueError(f"conf_int needs the algorithm LeastSquares(); got {self._began_with[0]!r}")
         weights = stream.weights()
         bars = error_bars(stream, stream.total(), np.eye(self.n_features_in_, len(weights)))
         margin = bars.margin(level)

@@ -84,10 +84,8 @@ class Watch:
         with np.errstate(all="ignore"):
             columns = self.sums[:, : len(weights)] @ weights, self.sums[:, -8], self.sums[:, -7]
             plus, minus = np.array(columns).T.reshape(2, _BUCKETS, 3)
-            (predicted, response, signs), (reached, mean, _) = (
-                (plus - minus).T,
-                (plus + minus).sum(axis=0) / self.tally.rows,
-            )
+            predicted, response, signs = (plus - minus).T
+            reached, mean, _ = (plus + minus).sum(axis=0) / self.tally.rows
             # A run that is still on its way from 0 to the mean response is slow, and has not blown up.
             reached = min(max(reached, min(mean, 0)), max(mean, 0))
             spread = response - mean * signs
