@@ -35,7 +35,7 @@ from beyond_iid.markov import (
 _SAMPLES, _PILOT = 10_000, 200
 _STATES = 2, 5, 10, 15, 20, 25, 30, 35, 40, 50, 70, 100, 150, 200, 300
 _CHUNK = 100  # rows in a call of partial_fit
-_STEPPERS = {
+_STEPPERS: dict[str, tuple[Any, str]] = {
     "SGD": (SGD(0.01), "constant"),
     "Decaying step": (SGD(lambda t: 0.01 / t**0.25), "invscaling"),
     "Extrapolated": (Extrapolated(SGD(0.01)), "constant"),

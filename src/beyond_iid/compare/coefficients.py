@@ -7,7 +7,6 @@ from scipy.special import stdtrit
 from beyond_iid.compare.panel_errors import lag_bias, two_way_bars
 from beyond_iid.compare.recording import Recording
 from beyond_iid.estimates import CONFIDENCE
-from beyond_iid.markov.stream.batches import Batches
 from beyond_iid.markov.stream.dependence import error_bars
 
 
@@ -19,15 +18,11 @@ def coefficients(recording: Recording) -> pd.DataFrame:
     """
     contrasts, target = np.eye(len(recording.optimum)), recording.response_scaling
     contrasts[-1, :-1] = -recording.offsets
-    batches = Batches(len(recording.offsets), intercept=True)
-    batches.add(recording.features[:, :-1], recording.response)
     if panel := recording.panel:
-        bars, bias = (
-            two_way_bars(recording, panel, batches, contrasts),
-            contrasts @ lag_bias(recording, panel),
-        )
+        bars, bias = two_way_bars(recording, panel, contrasts), contrasts @ lag_bias(recording, panel)
     else:
-        bars, bias = error_bars(batches, recording.factor, contrasts, recording.offsets), np.zeros(1)
+        bars = error_bars(recording.batches, recording.factor, contrasts, recording.offsets)
+        bias = np.zeros(1)
     freedom = recording.rows - bars.rank
     naive = np.sqrt(recording.residual @ recording.residual / freedom)
     naive = np.array([naive * error if np.isfinite(error) else np.inf for error in bars.unit_error])

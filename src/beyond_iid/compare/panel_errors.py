@@ -21,17 +21,16 @@ from scipy.sparse import csr_array
 
 from beyond_iid.compare.recording import Panel, Recording
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.stream.batches import Batches
 from beyond_iid.markov.stream.dependence import ErrorBars, autocorrelation_time, error_bars
 
 _FEWEST_PERIODS = 8
 _FEWEST_SPANS = 20  # autocorrelation times of the residual, for the intercepts
 
 
-def two_way_bars(recording: Recording, panel: Panel, batches: Batches, contrasts: np.ndarray) -> ErrorBars:
-    """Those of `contrasts @ recording.optimum`. `batches` holds the recording's rows."""
+def two_way_bars(recording: Recording, panel: Panel, contrasts: np.ndarray) -> ErrorBars:
+    """Those of `contrasts @ recording.optimum`."""
     periods, total = len(np.unique(panel.periods)), recording.factor
-    bars = error_bars(batches, total, contrasts, recording.offsets, max(2, periods // 3))
+    bars = error_bars(recording.batches, total, contrasts, recording.offsets, max(2, periods // 3))
     whitener = total.basis @ total.fit(recording.offsets).whitener
     pulls = recording.features @ (whitener @ (contrasts @ whitener).T)
     rows = np.arange(recording.rows)

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from beyond_iid.markov.engine.least_squares import Factor
+from beyond_iid.markov.stream.batches import Batches
 
 FEWEST_ROWS = 50
 FEWEST_HELD_OUT = 10
@@ -81,7 +82,7 @@ class Recording:
         features, response = np.asarray(features, dtype=float), np.asarray(response, dtype=float)
         self.rows = rows = _rows_to_fit(features, response, holdout, panel)
         self.panel = panel and panel._replace(units=panel.units[:rows], periods=panel.periods[:rows])
-        self.scalings = [Scaling.of(column[:rows]) for column in features.T]
+        self.scalings = [Scaling.of(column[:rows].copy()) for column in features.T]
         self.response_scaling = scaling = Scaling.of(response[:rows])
         previous = np.append(np.nan, response[:-1]) if previous is None else np.asarray(previous, dtype=float)
         x = np.ones((len(response), features.shape[1] + 1))
@@ -95,7 +96,8 @@ class Recording:
             previous = np.nan_to_num(previous)
             self.features, self.response, self.previous = x[:rows], y[:rows], previous[:rows]
             self.offsets = np.array([scaling.centre / scaling.spread for scaling in self.scalings])
-            self.factor = Factor.of(self.features[:, :-1], self.response, intercept=True)
+            self.batches = self._batches(self.response)
+            self.factor = self.batches.total()
             self.optimum = self.factor.weights(self.offsets)
             self.held_out = HeldOut(x[rows:], y[rows:], previous[rows:], self) if holdout else None
         self.residual = self.response - self.features @ self.optimum
@@ -112,20 +114,21 @@ class Recording:
 
         Where those rows leave weights undetermined, it takes the ones nearest to the fit on all rows.
         """
-        half = self.rows // 2
-        shift = self._fitted(self.residual, half)
+        shift = self._batches(self.residual, self.rows // 2).total().weights(self.offsets)
         return float(self.excess_risk(self.optimum + shift))
 
     def risk_with_previous(self) -> float:
         """What `least_risk` would be with the response's previous value as one more feature."""
-        news = self.previous - self.features @ self._fitted(self.previous)
+        news = self.previous - self.features @ self._batches(self.previous).total().weights(self.offsets)
         if (size := np.mean(news**2)) <= NEGLIGIBLE_RISK:
             return self.least_risk
         return self.least_risk - float(np.mean(news * self.residual) ** 2 / size)
 
-    def _fitted(self, values: np.ndarray, first: int = 0) -> np.ndarray:
-        """The least-squares weights for other values than the response, from row `first` on."""
-        return Factor.of(self.features[first:, :-1], values[first:], intercept=True).weights(self.offsets)
+    def _batches(self, values: np.ndarray, first: int = 0) -> Batches:
+        """The rows from `first` on, reduced for least squares with these values as the response."""
+        batches = Batches(len(self.offsets), intercept=True)
+        batches.add(self.features[first:, :-1], values[first:])
+        return batches
 
 
 class HeldOut:

@@ -59,7 +59,7 @@ class Reader:
         taken, numbers = np.bincount(owners, minlength=copies), np.empty_like(owners)
         self.updates = before + taken
         by_owner = np.arange(1, len(owners) + 1) + np.repeat(self.updates - np.cumsum(taken), taken)
-        numbers[np.argsort(owners, kind="stable")] = by_owner
+        numbers[np.argsort(owners.astype(np.min_scalar_type(copies)), kind="stable")] = by_owner
         return self.definition.steps_at(numbers)
 
 

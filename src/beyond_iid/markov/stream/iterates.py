@@ -54,20 +54,18 @@ class Iterates(Pass):
 
     def add(self, features: np.ndarray, response: np.ndarray) -> None:
         """Learn from the next rows. Those of an unfinished round wait."""
-        self._own_the_arrays()
         length, self.rows = self.definition.round_length, self.rows + len(response)
-        first_kept, left = self._start(self.rows // length // 2), min(self.rows % length, len(response))
-        self.sums, self._weights = {at: own for at, own in self.sums.items() if at >= first_kept}, None
-        first, last = (len(response) - self.rows) % length, len(response) - left
-        if self.waiting and last:
-            x, y = map(np.concatenate, zip(*self.waiting, (features[:first], response[:first]), strict=True))
-            self.waiting = ()
-            self._run_rounds(x, y, first_kept)
-        self._run_rounds(features[first:last], response[first:last], first_kept)
-        if left:
+        first, last = (len(response) - self.rows) % length, max(len(response) - self.rows % length, 0)
+        if last:
+            self._own_the_arrays()
+            if waiting := self.waiting:
+                head, self.waiting = (features[:first], response[:first]), ()
+                self._run_rounds(*map(np.concatenate, zip(*waiting, head, strict=True)))
+            self._run_rounds(features[first:last], response[first:last])
+        if last < len(response):
             self.waiting += ((features[last:].astype(float), response[last:].astype(float)),)
             require_finite(*self.waiting[-1])
-        if self.rounds and not self.watch.is_stable and self.watch.has_blown_up(self.weights()):
+        if last and not self.watch.is_stable and self.watch.has_blown_up(self.weights()):
             warnings.warn(
                 f"the weights of {self.definition.algorithm!r} seem to have blown up: on the rows so far "
                 f"they predict far worse than a constant. {self.watch.advice()}",
@@ -102,8 +100,10 @@ class Iterates(Pass):
         usual = rounds - rounds % _spacing(rounds) + _spacing(rounds)
         return min(usual, self.halfway) if rounds < self.halfway else usual
 
-    def _run_rounds(self, features: np.ndarray, response: np.ndarray, first_kept: int) -> None:
+    def _run_rounds(self, features: np.ndarray, response: np.ndarray) -> None:
         definition, length, first = self.definition, self.definition.round_length, 0
+        first_kept = self._start(self.rows // length // 2)
+        self.sums, self._weights = {at: own for at, own in self.sums.items() if at >= first_kept}, None
         at_end, last = bool(definition.stepper.averages_last_iterate), self.rounds + len(response) // length
         while self.rounds < last:
             start, stop = self._start(self.rounds), max(self._next_start(self.rounds), first_kept)
