@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
@@ -47,15 +48,27 @@ def uncached(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
+def address_of(function: Any, *arguments: Any) -> int:
+    """Where a kernel's machine code for arguments like these begins, for `vectors.call_at`."""
+    return _address(function, *map(_type_of, arguments)) if function is not _refuse else _refuse()
+
+
+@cache
+def _address(function: Any, *signature: Any) -> int:
+    function.compile(signature)
+    compiled = function.overloads[signature]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
 def _refuse(*_: Any, **__: Any) -> NoReturn:
     raise ValueError("NUMBA_DISABLE_JIT is set, but beyond-iid's kernels run only when compiled; unset it")
 
 
-def _in_turn(compile_: Callable[[Any], Any], cache: KernelCache) -> Callable[[Any], Any]:
+def _in_turn(compile_: Callable[[Any], Any], files: KernelCache) -> Callable[[Any], Any]:
     """`compile_`, run by one thread and one process at a time."""
 
     def compile_once(signature: Any) -> Any:
-        with _COMPILING, cache.turn():
+        with _COMPILING, files.turn():
             return compile_(signature)
 
     return compile_once

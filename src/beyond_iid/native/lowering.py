@@ -304,6 +304,24 @@ def flat(_: Any, rows: Any) -> Any:
 
 
 @_intrinsic
+def call_at(_: Any, address: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
+    """Call the kernel at this `jit.address_of` with five arguments. It returns nothing, but may raise.
+
+    A call by name would copy the kernel's code into the caller, and compile it all over again.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        convention, kinds = context.call_conv, signature.args[1:]
+        function = builder.inttoptr(args[0], ir.PointerType(convention.get_function_type(types.none, kinds)))
+        status, _ = convention.call_function(builder, function, types.none, kinds, args[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, *map(types.unliteral, (a, b, c, d, e))), lower
+
+
+@_intrinsic
 def as_float(_: Any, words: Any) -> Any:
     """The float64 vector that has the bits of `words`."""
     floats = ir.VectorType(ir.DoubleType(), words.lanes)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.engine.layout import WIDE, Layout, Samples, copied, new_samples
-from beyond_iid.markov.engine.reading import take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.native.generators import new_generators
 from beyond_iid.native.jit import kernel
@@ -81,12 +80,7 @@ def ar_source(problem: ARChain, stride: int = 1) -> SampleSource:
         generators += (new_generators(seed, use, numbers) for use in (Purpose.NOISE, Purpose.NOISE_SPARE))
         return (move.keep, spreads, sigma, states, *generators), new_samples(layout, size)
 
-    return SampleSource(begin, _make, _rounds, problem.dimension, skipped=stride - 1, draws_wide_alone=True)
-
-
-@kernel
-def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
-    take_rounds(_make, update, parameters, batch, count, schedule)
+    return SampleSource(begin, _make, problem.dimension, skipped=stride - 1, draws_wide_alone=True)
 
 
 @kernel

@@ -15,7 +15,6 @@ from beyond_iid.markov.engine.definition import overrides
 from beyond_iid.markov.engine.in_lanes import lane_simulation
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.engine.reading import take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
@@ -103,7 +102,7 @@ class VectorAR:
             chains = matrices, self.target, states, layout.rows(size), *generators
             return chains, new_samples(layout, size)
 
-        return SampleSource(begin, _make, _rounds, self.dimension**2, draws_wide_alone=True)
+        return SampleSource(begin, _make, self.dimension**2, draws_wide_alone=True)
 
 
 def _stable(dynamics: ArrayLike) -> np.ndarray:
@@ -133,11 +132,6 @@ def _root(covariance: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(covariance)
     upper = np.asarray(np.linalg.qr(vectors * np.sqrt(values.clip(min=0)) @ vectors.T, mode="r"))
     return np.asarray(np.where(upper.diagonal() < 0, -1, 1)[:, None] * upper)
-
-
-@kernel
-def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: np.ndarray) -> None:
-    take_rounds(_make, update, parameters, batch, count, schedule)
 
 
 @kernel

@@ -12,11 +12,11 @@ from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.frozen import may_draw
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
-from beyond_iid.markov.engine.normal_equations import Products, careful_fit, solved, suits
+from beyond_iid.markov.engine.normal_equations import Products, add_products, careful_fit, solved, suits
 from beyond_iid.markov.engine.plan import RunPlan, distinct
-from beyond_iid.markov.engine.reading import Reading
+from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
-from beyond_iid.markov.engine.steps import LAST, TOTAL, Runs, add_last
+from beyond_iid.markov.engine.steps import LAST, TOTAL, Runs, add_last, own_steps, plain_steps
 from beyond_iid.markov.engine.updates import with_update
 from beyond_iid.native.vectors import Vectors
 
@@ -78,7 +78,8 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     weights, multiples = np.array(definition.runs).T
     shares, probe = (weights / definition.copies).tolist(), layout.entries * (source.vectors > 1)
     factors = multiples * (definition.step or 1.0) / (uses if definition.batched else 1)
-    take, origin = with_update(source.rounds, definition), 0.0 if definition.is_plain else optimum
+    take, origin = with_update(take_rounds, definition), 0.0 if definition.is_plain else optimum
+    learn = plain_steps if definition.is_plain else own_steps
     first_summed = min((window[0] for window in plan.windows if len(window) > 1), default=2**62)
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
 
@@ -92,8 +93,19 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
             *shape, definition.memory_vectors, d, lanes=layout.unit, fixed=2 * (not layout.is_wide)
         )
         summing = np.zeros(1, bool)
-        runs = Runs(uses, definition.batched, probe, factors, iterates, sums, summing, memory, best)
-        batch, summed, done = reading.batch(numbers, runs), layout.coordinates(sums), 0
+        runs = Runs(
+            uses,
+            definition.batched,
+            probe,
+            factors,
+            iterates,
+            sums,
+            summing,
+            memory,
+            best,
+            definition.takes_move or None,
+        )
+        batch, summed, done = reading.batch(numbers, learn, runs), layout.coordinates(sums), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
@@ -132,11 +144,11 @@ def _fits(reading: Reading, optimum: Floats) -> Simulator:
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         products = Products(d, layout.entries * has_probes, layout.rows(numbers.size // layout.unit, d + 4))
-        batch, done = reading.batch(numbers, products), 0
+        batch, done = reading.batch(numbers, add_products, products), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
-            source.rounds(None, None, batch, rounds, np.empty(0))
+            take_rounds(None, None, batch, rounds, np.empty(0))
             errors, done = np.zeros((numbers.size, d)), done + rounds
             if done in asked:
                 sums = layout.coordinates(products.sums).swapaxes(1, 2).reshape(-1, d + 4, d)

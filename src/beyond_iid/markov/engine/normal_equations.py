@@ -32,9 +32,9 @@ class Products(NamedTuple):
 
 
 @kernel
-def add_products(products: Products, unit: int, samples: Samples) -> None:
+def add_products(_update: None, _parameters: None, products: Products, samples: Samples, place: Any) -> None:
     """Add those of the samples, each in its turn, so that the rounding does not depend on the blocks."""
-    (rows, at, targets), sums, last = samples, products.sums[unit], products.dimension - 1
+    (rows, at, targets), sums, last = samples, products.sums[place[0]], products.dimension - 1
     right = sums[len(sums) - 1]
     for j in range(0, len(right), 2):
         k = min(j + 1, len(right) - 1)

@@ -3,21 +3,18 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats, Stop
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples
-from beyond_iid.markov.engine.normal_equations import Products, add_products
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.sources import SampleSource
-from beyond_iid.markov.engine.steps import own_steps, plain_steps
+from beyond_iid.markov.engine.updates import with_update
 from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.generators import fill_words, new_generators, uniform
-from beyond_iid.native.jit import HELPER, Typed, inline
-from beyond_iid.native.vectors import lanes
+from beyond_iid.native.jit import Typed, address_of, inline, kernel
+from beyond_iid.native.vectors import call_at, lanes
 
 _LONG_ROUND = 128  # samples, beyond which one round is made at a time
 
@@ -37,8 +34,8 @@ class Reading:
         self._size = self._block if order is None else self._rounds * self.length
         self.scratch = 2 * (self._block + self._size) * source.floats(layout)
 
-    def batch(self, numbers: NDArray[np.uint64], learner: Any) -> Typed:
-        """What `take_rounds` needs for these replicates. `learner` is their `Runs` or `Products`."""
+    def batch(self, numbers: NDArray[np.uint64], learn: Any, learner: Any) -> Typed:
+        """The batch for `take_rounds`. The kernel `learn` takes these replicates' samples into `learner`."""
         layout, definition, order = self.layout, self.plan.definition, self.order
         chains, samples = self.source.begin(self.plan.seed, numbers, layout, self._size)
         slots = layout.numbers(self._block if order is None else self._rounds * self.uses, dtype=np.uint64)
@@ -58,7 +55,9 @@ class Reading:
             chosen,
             self.stop.flag,
         )
-        return Typed((definition.takes_move or None, learner, chains, samples, cursor))
+        make = address_of(self.source.make, chains, samples, 0, 0, 0)
+        learn = with_update(learn, definition, address_of)(learner, samples, (0, 0, np.empty(0)))
+        return Typed(((make, learn), learner, chains, samples, cursor))
 
 
 class _Cursor(NamedTuple):
@@ -76,17 +75,17 @@ class _Cursor(NamedTuple):
     stop: Any
 
 
-@inline
-def take_rounds(make: Any, update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
+@kernel
+def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
     """Take `count` steps, which are whole rounds, in every unit."""
-    moves, learner, chains, samples, cursor = borrowed(batch)
+    (make, learn), learner, chains, samples, cursor = borrowed(batch)
     slots, block = cursor.slots, len(cursor.chosen.at)
     for group in range(-(-cursor.units // cursor.grouped)):
         for done in range(0, count, len(slots)):
             uses = min(len(slots), count - done)
             made = uses if cursor.in_order else uses // cursor.uses * cursor.length
             for within in range(min(cursor.grouped, cursor.units - group * cursor.grouped)):
-                make(chains, samples, group, within, made)
+                call_at(make, chains, samples, group, within, made)
                 unit = group * cursor.grouped + within
                 if cursor.at_random:
                     _draw_slots(slots[:uses], cursor.length, cursor.uses, cursor.orders[unit])
@@ -96,7 +95,9 @@ def take_rounds(make: Any, update: Any, parameters: Any, batch: Any, count: int,
                     used = Samples(samples.rows, samples.at[:uses], samples.targets)
                     if not cursor.in_order:
                         used = _chosen(samples, slots[first : min(first + block, uses)], cursor)
-                    _learn(update, parameters, moves, learner, (unit, used, done + first, borrowed(schedule)))
+                    call_at(
+                        learn, update, parameters, learner, used, (unit, done + first, borrowed(schedule))
+                    )
 
 
 @inline
@@ -125,18 +126,3 @@ def _chosen(samples: Samples, slots: Any, cursor: _Cursor) -> Samples:
             for lane in range(lanes(slots)):
                 rows[t][j, lane] = samples.rows[slots[t, lane]][j, lane]
     return Samples(rows, at[: len(slots)], targets)
-
-
-def _learn(update: Any, parameters: Any, moves: Any, learner: Any, block: Any) -> None:
-    """In a kernel, hand a unit's samples to the kernel that suits `learner` and `update`."""
-
-
-@overload(_learn, jit_options=HELPER, strict=False)
-def _compiled_learn(update: Any, parameters: Any, moves: Any, learner: Any, block: Any) -> Any:
-    if learner.instance_class is Products:
-        return lambda update, parameters, moves, learner, block: add_products(learner, block[0], block[1])
-    if update == types.none:
-        return lambda update, parameters, moves, learner, block: plain_steps(learner, block)
-    return lambda update, parameters, moves, learner, block: own_steps(
-        update, parameters, moves, learner, block
-    )

@@ -19,13 +19,11 @@ class SampleSource(NamedTuple):
 
     `begin(seed, numbers, layout, size)` starts the replicates with these numbers, a row a group of lanes. It
     gives their chains, and room for `size` `Samples`. The kernel `make(chains, samples, group, unit, count)`
-    fills that room for each unit of a group in turn. The kernel `rounds` is `take_rounds` for that `make`.
-    Each problem has its own, so that its machine code can be kept on disk.
+    fills that room for each unit of a group in turn.
     """
 
     begin: Callable[[np.random.SeedSequence, NDArray[np.uint64], Layout, int], tuple[Any, Samples]]
     make: Callable[..., None]
-    rounds: Callable[..., None]
     work: int  # roughly the multiplications that a sample takes
     vectors: int = 1  # in a row: the direction, then the probe, then the two of a `Move`
     skipped: int = 0  # the first samples of each round, which are never made

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from beyond_iid.markov.algorithms import Move
 from beyond_iid.markov.engine.lanes import TINY
 from beyond_iid.markov.engine.layout import Samples, copied, eight_sums, one_sum, totalled
-from beyond_iid.native.jit import HELPER, inline, kernel, uncached
+from beyond_iid.native.jit import HELPER, inline, kernel
 from beyond_iid.native.vectors import as_array, is_fixed, lanes, plain, room_for, viewed, zero
 
 TOTAL, LAST, _ANCHOR = range(3)  # the sums of the iterates and of the last ones, and where a batch began
 
 
-Block = tuple[int, Samples, int, NDArray[np.float64]]
-"""A unit, its samples, the number of the first among a call's steps, and the schedule of those steps."""
+Place = tuple[int, int, NDArray[np.float64]]
+"""Of a block of samples: its unit, the number of its first step in a call, and that call's schedule."""
 
 
 class Runs(NamedTuple):
@@ -37,12 +37,13 @@ class Runs(NamedTuple):
     summing: NDArray[np.bool_]  # one entry: whether the total is wanted yet
     memory: Any  # [unit, run, copy, vector], by coordinate
     optimum: Any  # empty if the targets are the responses themselves
+    moves: bool | None  # None unless the update takes a `Move`
 
 
 @kernel
-def plain_steps(runs: Runs, block: Block) -> None:
+def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, place: Place) -> None:
     """A step on each sample."""
-    unit, samples, first, schedule = block
+    unit, first, schedule = place
     uses, count, summing = runs.uses, len(samples.at), runs.summing[0]
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
@@ -123,10 +124,9 @@ def _step(factor: float, schedule: NDArray[np.float64], number: int) -> float:
     return float(factor * schedule[np.uint64(number)] if len(schedule) else factor)
 
 
-@uncached  # nothing of a user's is kept on disk
-def own_steps(update: Any, parameters: Any, moves: Any, runs: Runs, block: Block) -> None:
-    """`plain_steps` for a user's `update`. `moves` is None unless it takes a `Move`."""
-    (unit, (rows, at, targets), first, schedule), optimum = block, runs.optimum
+def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place: Place) -> None:
+    """`plain_steps` for a user's `update`. `with_update` compiles it."""
+    (rows, at, targets), (unit, first, schedule), optimum = samples, place, runs.optimum
     begins = runs.summing[0] or runs.batched
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
@@ -148,7 +148,7 @@ def own_steps(update: Any, parameters: Any, moves: Any, runs: Runs, block: Block
             x, weights, kept = viewed(row, targets), viewed(w, targets), as_array(memory, True)
             d, step = kept.shape[1], _step(factor, schedule, first + t)
             vectors = as_array(weights[:d], True), kept, as_array(x[:d], False)
-            update(parameters, *vectors, residual, step, *_move(moves, x, len(weights), d))
+            update(parameters, *vectors, residual, step, *_move(runs.moves, x, len(weights), d))
             if copies > 1 or t == len(at) - 1:
                 copied(iterates[copy], w)
                 copied(memories[copy], memory)

@@ -1,5 +1,6 @@
 """Calling a compiled loop with an algorithm's own `update`."""
 
+import operator
 from collections import namedtuple
 from collections.abc import Callable, Hashable
 from functools import cache, partial
@@ -29,13 +30,16 @@ _compiled = cache(uncached)
 _UPDATES: dict[Hashable, Any] = {}  # by snapshot
 
 
-def with_update(loop: Callable[..., Any], definition: Definition) -> Callable[..., Any]:
+def with_update(
+    loop: Callable[..., Any], definition: Definition, use: Any = operator.call
+) -> Callable[..., Any]:
     """`loop(update, parameters, ...)` with those two given; `parameters` stands in for the update's `self`.
 
     Both are None for plain SGD's update, which a kernel can then hold in its cached code.
+    `use` is given the compiled loop and all its arguments.
     """
     if definition.is_plain:
-        return partial(loop, None, None)
+        return partial(use, loop, None, None)
     update, parameters = update_and_parameters(definition)
     try:
         key = snapshot(update)
@@ -49,7 +53,7 @@ def with_update(loop: Callable[..., Any], definition: Definition) -> Callable[..
 
     def call(*arguments: Any) -> Any:
         try:
-            return compiled(*given, *arguments)
+            return use(compiled, *given, *arguments)
         except (NumbaError, UnsupportedBytecodeError) as error:
             lines = [
                 line for line in str(error).splitlines() if line.strip() and not line.startswith("Failed in")

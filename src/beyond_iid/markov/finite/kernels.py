@@ -14,7 +14,6 @@ from beyond_iid.markov.engine.in_lanes import lane_simulation, stride_of
 from beyond_iid.markov.engine.lanes import lanes_for, round_of
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples, take_unit
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.engine.reading import take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.axes import axis_simulator
 from beyond_iid.markov.finite.moves import move_source
@@ -67,18 +66,12 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
     return SampleSource(
         begin,
         _make,
-        _rounds,
         4,
         skipped=gap + stride - 1,
         by_round=gap > 0,
         shares_rows=True,
         gives_responses=not definition.is_plain,
     )
-
-
-@kernel
-def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
-    take_rounds(_make, update, parameters, batch, count, schedule)
 
 
 @kernel

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, take_unit
-from beyond_iid.markov.engine.reading import take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
 from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
@@ -52,14 +51,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
         )
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
-    return SampleSource(
-        begin, _make, _rounds, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses
-    )
-
-
-@kernel
-def _rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
-    take_rounds(_make, update, parameters, batch, count, schedule)
+    return SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
 
 
 @inline
