@@ -162,6 +162,12 @@ def test_a_batch_of_empty_posts_is_learned_and_forgotten():
     np.testing.assert_array_equal(model.forget(empty, y[:3]).decision_function(X), before)
 
 
+def test_the_last_of_the_most_rows_is_summed_like_any_other():
+    X, y = np.repeat(np.eye(2), 260, axis=0), np.arange(520) % 2
+    model = SketchClassifier(4096, hash="axis").fit(X, y).update(1e3 + X[:260], y[:260])
+    assert (model.counters([4094, 4095]).sum(axis=1) == 780).all()
+
+
 def test_a_small_update_leaves_the_bulk_of_the_model_uncopied():
     X, y = blobs(5100)
     model = SketchClassifier().fit(X[:5000], y[:5000])

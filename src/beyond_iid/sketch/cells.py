@@ -18,7 +18,6 @@ from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import Vectors
-from beyond_iid.sketch.hasher import index_type
 
 LINE = 16  # float32 values in a cache line
 BLANK = -1
@@ -80,7 +79,7 @@ class CellStore:
 
     def slots(self, codes: np.ndarray, threads: int = 1) -> np.ndarray:
         """The slots of examples with these codes. Both have shape (examples, rows)."""
-        slots = np.empty(codes.shape, index_type(int(np.diff(self.starts).max())))
+        slots = np.empty(codes.shape, slot_type(int(self.lengths.max())))
 
         def work(rows: slice) -> None:
             found = codes[:, rows].T.astype(np.int32, order="C")
@@ -109,6 +108,11 @@ class Growth:
     old: CellStore  # the old sketch in one layer, or just the cells that the examples visit
     origin: np.ndarray  # each cell's index in the old sketch, or that of the blank which stood for it
     arrivals: np.ndarray  # new examples in each cell
+
+
+def slot_type(cells: int) -> np.dtype:
+    """Never one byte, for which every kernel would be compiled again."""
+    return np.dtype(np.uint16 if cells <= 2**16 else np.uint32)
 
 
 def width_for(outputs: int) -> int:

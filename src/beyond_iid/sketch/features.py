@@ -56,9 +56,8 @@ class FeatureMap:
 
     @property
     def nbytes(self) -> int:
-        return sum(
-            part.nbytes for part in (self.centre, self.scale, self.constant, self.components, self.chosen)
-        )
+        parts = self.centre, self.scale, self.constant, self.components, self.chosen
+        return sum(part.nbytes for part in parts)
 
     def __call__(self, X: Any) -> np.ndarray:
         """Only the entries that are not zero are read, and dense and sparse input give the same bits."""
@@ -74,6 +73,7 @@ class FeatureMap:
         return mapped
 
     def __getstate__(self) -> dict[str, Any]:
+        """`Vectors` cannot be copied."""
         return {name: value for name, value in vars(self).items() if name != "_prepared"}
 
     @cached_property
@@ -100,7 +100,7 @@ def commonest_columns(X: csr_array, tabular: bool) -> np.ndarray:
 def fit_features(X: Any, labels: np.ndarray, scaling: str, most: int, rng: np.random.Generator) -> FeatureMap:
     """Choose a map to at most so many features from the examples X. Under "sparse" they stay sparse."""
     if scaling == "sparse":
-        plain, scaled, offset = _scale_sparse(X)
+        plain, scaled, offset = _scale_sparse(csr_array(X))
         varies = scaled.count_nonzero(axis=0) > 0
     else:
         plain = fit_input_map(X := dense(X), scaling, None, 0)
@@ -114,9 +114,8 @@ def fit_features(X: Any, labels: np.ndarray, scaling: str, most: int, rng: np.ra
     else:
         blend = _BLEND if np.ptp(labels) else _BLEND_FOR_ONE_CLASS
         principal, variance = _components(scaled, offset, blend, most, rng)
-        components = qr(np.hstack([_between_classes(scaled, labels), principal])[:, :most], mode="economic")[
-            0
-        ]
+        directions = np.hstack([_between_classes(scaled, labels), principal])
+        components = qr(directions[:, :most], mode="economic")[0]
         components *= np.sign(rng.standard_normal(len(components)) @ components)  # not LAPACK's own signs
         if not varies.all() and (not one_unit or _ONE_HOT < _neighbourly(scaled, offset) < _SMOOTH):
             constant, components = ~varies, _with_reserved(components, np.flatnonzero(~varies))
@@ -177,9 +176,8 @@ def _components(
         basis = lu(moved, permute_l=True, check_finite=False)[0] if number else basis
         moved = X.T @ (X @ basis * ((1 - blend) / rows))
         for part, target in zip(_in_cache(basis.T), _in_cache(moved.T), strict=True):
-            target += irfft(rfft(part, 2 * width) * power)[:, :width] - np.outer(
-                (1 - blend) * (part @ offset), offset
-            )
+            target += irfft(rfft(part, 2 * width) * power)[:, :width]
+            target -= np.outer((1 - blend) * (part @ offset), offset)
     variances, rotation = eigh(basis.T @ moved, basis.T @ basis)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())
 

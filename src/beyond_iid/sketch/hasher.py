@@ -76,13 +76,13 @@ class Hasher:
         if not (largest := np.abs(X).max()) < np.inf:
             raise ValueError("X contains NaN or infinity")
         limit = np.float32(_LARGEST)
-        X = np.ascontiguousarray(X if largest <= limit else np.clip(X, -limit, limit), np.float32)
-        batches = -(-len(X) // LANES)
+        X, batches = X if largest <= limit else np.clip(X, -limit, limit), -(-len(X) // LANES)
         codes = Vectors(self.n_rows, batches, lanes=LANES, dtype=np.uint32)
         block = Vectors(max(self.n_features, self.rotation.shape[1]), lanes=LANES, dtype=np.float32)
         projections = self.columns, self.weights, self.thresholds, self._terms
         for batch in range(batches):
-            _fill_lanes(X[batch * LANES : (batch + 1) * LANES], block.array)
+            columns = X[batch * LANES : (batch + 1) * LANES].T
+            block.array[: len(columns), : columns.shape[1]], block.array[len(columns) :] = columns, 0
             if len(self.rotation):
                 _rotate(block, self.rotation)
             if len(self.salts):
@@ -109,13 +109,6 @@ def padded(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nda
         np.ascontiguousarray(np.pad(columns, padding)),
         np.ascontiguousarray(np.pad(weights.astype(np.float32), padding)),
     )
-
-
-@kernel
-def _fill_lanes(X: np.ndarray, block: np.ndarray) -> None:
-    for column in range(len(block)):
-        for lane in range(LANES):
-            block[column, lane] = X[lane, column] if lane < len(X) and column < X.shape[1] else 0.0
 
 
 @kernel

@@ -100,7 +100,7 @@ def fit_input_map(X: np.ndarray, scaling: str, n_components: int | str | None, s
 
 
 def _signed_root(X: np.ndarray) -> np.ndarray:
-    return np.copysign(np.sqrt(np.abs(X, dtype=float)), X)
+    return np.sqrt(X, dtype=float) if X.min() >= 0 else np.copysign(np.sqrt(np.abs(X, dtype=float)), X)
 
 
 def _centre_and_scale(X: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:

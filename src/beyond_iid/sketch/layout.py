@@ -50,9 +50,8 @@ def lay_out(parameters: Parameters, data: TrainingData, most_cells: int, seed: i
         bits = _bits_for(float(np.mean(one_bit(mapped[probes]) == one_bit(mapped[nearest]))))
         n_cells = 2 ** min(bits, most_cells.bit_length())
     family = family_for(parameters.hash, mapped, n_cells, narrow)
-    return CellLayout(
-        input_map, family, family.draw(mapped.shape[1], parameters.rows, n_cells, rng), disagreement
-    )
+    hasher = family.draw(mapped.shape[1], parameters.rows, n_cells, rng)
+    return CellLayout(input_map, family, hasher, disagreement)
 
 
 def lay_out_pairs(
@@ -65,10 +64,8 @@ def lay_out_pairs(
     family: Family | PatchHash
     if parameters.family is PatchHash:
         family = for_square_images(X.shape[1]) if isinstance(parameters.hash, str) else parameters.hash
-        input_map = parameters.fit_input_map(
-            X, "none" if scaling in ("auto", "root") else scaling, None, seed
-        )
-        input_map = replace(input_map, root=scaling in ("auto", "root"))
+        root = scaling in ("auto", "root")
+        input_map = replace(parameters.fit_input_map(X, "none" if root else scaling, None, seed), root=root)
     else:
         input_map = parameters.fit_input_map(X, scaling, None if is_auto(components) else components, seed)
         narrow = not np.ptp(targets) and input_map.n_outputs <= 16
@@ -92,23 +89,18 @@ def cells_for_pairs(parameters: Parameters) -> int:
 
 
 def sample_of(
-    parameters: Parameters,
-    data: TrainingData,
-    rng: np.random.Generator,
-    most: int = _SAMPLE,
-    form: Any = dense,
+    parameters: Parameters, data: TrainingData, rng: np.random.Generator, most: int = _SAMPLE
 ) -> tuple[Any, np.ndarray]:
-    """At most so many examples, in this form, and their targets. If scaling is "auto", none is wild."""
+    """At most so many examples and their targets, and none that is wild if scaling is "auto"."""
     X, targets = data.X, data.targets
     if issparse(X):
         most = int(np.clip(_SPARSE_SAMPLE // X.shape[1], 20, most))
     if len(targets) > most:
         sample = np.sort(rng.choice(len(targets), most, replace=False))
         X, targets = X[sample], targets[sample]
-    X = form(X)
     if parameters.scaling == "auto" and not (kept := ordinary(X)).all():
-        return X[kept], targets[kept]
-    return X, targets
+        X, targets = X[kept], targets[kept]
+    return X if parameters.learner == "local" else dense(X), targets  # its map can keep text sparse
 
 
 def _scaling_and_components(parameters: Parameters) -> tuple[str, int | str | None]:

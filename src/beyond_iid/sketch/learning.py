@@ -23,6 +23,7 @@ from beyond_iid.sketch import ridge
 from beyond_iid.sketch.cells import CellStore, Growth
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
 
+_FEWEST_STEPS = 1000  # in one call of the kernel, if there are epochs enough
 _FEWEST_TO_TUNE = 50  # examples from which an update may choose the ridge penalty that `fit` did not
 
 
@@ -57,12 +58,14 @@ class Update:
         count = len(self.slots)
         if self.base is not None:
             offsets = self.base if offsets is None else self.base + offsets
-        for epoch in range(self.epochs):
-            order = np.arange(count) if self.rng is None else self._shuffled(self.rng)
-            progress = (epoch + np.arange(count) / count) / self.epochs
+        at_once = max(1, _FEWEST_STEPS // count)
+        for first in range(0, self.epochs, at_once):
+            epochs = np.arange(first, min(first + at_once, self.epochs))
+            order = np.concatenate([self._order() for _ in epochs])
+            progress = np.add.outer(epochs, np.arange(count) / count).ravel() / self.epochs
             steps = self.step * (1 - self.decay * progress)
             if self.rng is None and self.weights is not None:
-                steps = steps * self.weights
+                steps = steps * self.weights[order]
             descend(store, self.slots, self.targets, self.outputs, self.loss, order, steps, rates, offsets)
 
     def correct(self, store: CellStore, rates: np.ndarray, forgiven: float) -> None:
@@ -78,11 +81,11 @@ class Update:
         else:
             self.go_on(store, rates)
 
-    def _shuffled(self, rng: np.random.Generator) -> np.ndarray:
+    def _order(self) -> np.ndarray:
         """An epoch's examples. A heavy one comes more often, as a longer step might diverge."""
-        count = len(self.slots)
-        if self.weights is None:
-            return rng.permutation(count)
+        count, rng = len(self.slots), self.rng
+        if rng is None or self.weights is None:
+            return np.arange(count) if rng is None else rng.permutation(count)
         ends = np.cumsum(self.weights)
         marks = (rng.random() + np.arange(count)) * (ends[-1] / count)
         return rng.permutation(np.minimum(np.searchsorted(ends, marks), count - 1))

@@ -19,7 +19,6 @@ from beyond_iid.sketch.examples import in_settled_order
 from beyond_iid.sketch.features import MOST_FEATURES, FeatureMap, commonest_columns, fit_features
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.hashes import AxisHash, SimHash
-from beyond_iid.sketch.inputs import dense
 from beyond_iid.sketch.layout import family_for, sample_of
 from beyond_iid.sketch.learner import (
     DIFFERENT_HASHES,
@@ -278,16 +277,16 @@ def _fit_map(
     scaling, asked, chosen = parameters.scaling, parameters.n_components, np.zeros(0, np.int64)
     if isinstance(asked, Integral) and asked > data.X.shape[1]:
         raise ValueError(f"n_components={asked} exceeds the {data.X.shape[1]} features")
-    if wide := is_wide_and_sparse(data.X):
+    if is_wide_and_sparse(data.X):
         X = csr_array(data.X, dtype=float)
         chosen, scaling = commonest_columns(X, is_tabular(X)), "sparse" if is_auto(scaling) else scaling
         data = data._replace(X=X[:, chosen])
     if len(data.targets) <= _SAMPLE:
         data = in_settled_order(data._replace(single_pass=False))
-    X, labels = sample_of(parameters, data, rng, _SAMPLE, csr_array if wide else dense)
+    X, labels = sample_of(parameters, data, rng, _SAMPLE)
     most = MOST_FEATURES if asked is None or is_auto(asked) else min(asked, MOST_FEATURES)
     input_map = fit_features(X, labels, scaling, most, rng)
-    return replace(input_map, chosen=chosen) if wide else input_map, input_map(X)
+    return replace(input_map, chosen=chosen), input_map(X)
 
 
 def _family(parameters: Parameters, features: np.ndarray) -> Any:

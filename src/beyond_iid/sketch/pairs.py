@@ -169,11 +169,7 @@ class PairCounts:
 
     def merged(self, other: Self, most_bytes: float) -> Self:
         """The counts of both models' examples. They have one coder, and the same classes."""
-        if (
-            isinstance(self.pairs, Hashed)
-            and isinstance(other.pairs, Hashed)
-            and self._can_list(other.examples)
-        ):
+        if self.listed and other.listed and self._can_list(other.examples):
             return self._from_list(_joined(self.pairs, other.pairs))
         triangle = self._triangle(self.examples + other.examples, other._weighted, most_bytes)
         if isinstance(other.pairs, Hashed):
@@ -246,9 +242,8 @@ class PairCounts:
 
     def _triangle(self, examples: int, weighted: bool, most_bytes: float) -> np.ndarray:
         """A copy of ΦᵀΦ, in the narrowest type that holds the counts of so many examples."""
-        largest = examples * (
-            2 * self.coder.square if self.coder.pooled else 1
-        )  # a rounded root is below √2 times
+        # A rounded root is below √2 times the true one.
+        largest = examples * (2 * self.coder.square if self.coder.pooled else 1)
         kind = np.dtype(np.uint16 if largest < 2**16 else np.uint32)
         if weighted or self._weighted or largest >= 2**32:
             kind = np.dtype(float)
@@ -382,7 +377,7 @@ def _finite(sums: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _joined(*batches: Hashed) -> Hashed:
+def _joined(*batches: Any) -> Hashed:
     return Hashed(*(np.concatenate(parts) for parts in zip(*batches, strict=True)))
 
 

@@ -162,19 +162,11 @@ class Pooler:
         def work(block: slice) -> None:
             images = np.asarray(X[block], np.float32).reshape(-1, *self.shape).transpose(0, 3, 1, 2)
             images = images / np.maximum(np.abs(images).max(axis=(1, 2, 3), keepdims=True), 1e-30)
-            padded = np.pad(images, [(0, 0), (0, 0), margin, margin], mode="edge").reshape(len(images), -1)
+            padded = np.pad(images, [(0, 0), (0, 0), margin, margin], mode="edge")
+            lines = np.ascontiguousarray(padded.reshape(len(images), -1))
             span = (height - 1) * stride + width
             scratch = np.empty(span, np.float32), np.empty(span, np.uint32), np.empty(self.n_cells, np.uint32)
-            _pool(
-                np.ascontiguousarray(padded),
-                filters,
-                taps,
-                stride,
-                self.blocks,
-                roots,
-                pooled[block],
-                *scratch,
-            )
+            _pool(lines, filters, taps, stride, self.blocks, roots, pooled[block], *scratch)
 
         in_blocks(work, len(X), max(1, 2**18 // math.prod(self.shape)), threads)
         return pooled.reshape(len(X), self.n_rows * self.n_cells)

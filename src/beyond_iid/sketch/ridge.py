@@ -155,6 +155,7 @@ def _eliminate(
 
 def collisions(codes: np.ndarray) -> np.ndarray:
     """For each pair of examples, the rows in which they share a cell."""
+    codes = codes.astype(np.min_scalar_type(codes.max(initial=0)))
     (count, rows), lanes = codes.shape, CACHE_LINE // codes.itemsize
     vectors = Vectors(count, -(-rows // lanes), lanes=lanes, dtype=codes.dtype)
     vectors.array.reshape(count, -1)[:, :rows] = codes

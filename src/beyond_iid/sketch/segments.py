@@ -149,8 +149,8 @@ class LocalCells(NamedTuple):
         if len(keys):
             lengths = np.diff(self._spans(entries, keys).ravel(), prepend=0, append=len(entries))
             entries = entries[np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)]
-        ends = entries.searchsorted(self.depths.argmax() + np.arange(2) << BITS + PLACE_BITS)
-        kept = np.full(len(labels), ends[1] - ends[0] == len(labels))  # the deepest row usually lists all
+        first, end = entries.searchsorted((self.depths.argmax() + np.arange(2)) << (BITS + PLACE_BITS))
+        kept = np.full(len(labels), end - first == len(labels))  # the deepest row usually lists all
         if not kept.all():
             kept[entries & PLACE] = True
         kept &= np.abs(weights) >= faded * _FADED
@@ -174,9 +174,9 @@ class LocalCells(NamedTuple):
         return keys & -(1 << BITS - self.depths)[keys >> BITS]
 
     def _spans(self, entries: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Where the entries of each of these cells start and end."""
+        """Where the entries of these cells start and end. The key after the last would overflow an entry."""
         ends = keys + (1 << BITS - self.depths)[keys >> BITS]
-        return entries.searchsorted(np.column_stack([keys, ends]) << PLACE_BITS)
+        return entries.searchsorted((np.column_stack([keys, ends]) - 1) << PLACE_BITS | PLACE)
 
     def _padded(self) -> Self:
         """Always as many segments, so that a kernel is compiled once. It reads those that have a factor."""

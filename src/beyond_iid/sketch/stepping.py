@@ -8,9 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from beyond_iid._support.arguments import require_memory
-from beyond_iid.sketch.cells import LAYER_RATIO, CellStore, cells_per_row, empty_store, grow, new_layer
+from beyond_iid.sketch.cells import (
+    LAYER_RATIO,
+    CellStore,
+    cells_per_row,
+    empty_store,
+    grow,
+    new_layer,
+    slot_type,
+)
 from beyond_iid.sketch.examples import in_settled_order
-from beyond_iid.sketch.hasher import Hasher, index_type
+from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.hashes import Family
 from beyond_iid.sketch.inputs import InputMap, hash_rows
 from beyond_iid.sketch.layout import lay_out
@@ -60,18 +68,15 @@ class CellLearner(BaseLearner):
             mean = np.average(data.targets / unit, weights=data.weights) * unit
             intercept = float(mean) if parameters.fit_intercept else 0.0
         data, outputs = in_settled_order(data), width_of(classes)
-        layout = lay_out(
-            parameters, data, cells_per_row(parameters.rows, outputs, parameters.max_memory), seed
-        )
-        store, places = empty_store(parameters.rows, outputs), np.arange(classes or 0)
-        return cls(*layout, store, seed, classes, places, unit=unit, intercept=intercept).learned(
-            parameters, data
-        )
+        most = cells_per_row(parameters.rows, outputs, parameters.max_memory)
+        layout, store = lay_out(parameters, data, most, seed), empty_store(parameters.rows, outputs)
+        empty = cls(*layout, store, seed, classes, np.arange(classes or 0), unit=unit, intercept=intercept)
+        return empty.learned(parameters, data)
 
     def learned(self, parameters: Parameters, data: TrainingData) -> Self:
         """After `with_classes`, if there are classes. That is what tells the old ones from the new."""
         rows, count, outputs = self.store.n_rows, len(data.targets), width_of(self.classes)
-        size = 2.0 * count * rows * index_type(self.hasher.n_cells).itemsize
+        size = 2.0 * count * rows * slot_type(self.hasher.n_cells).itemsize
         require_memory(f"training {rows} rows on {count} examples", size)
         targets, codes = self._in_units(data.targets), self.codes(data.X, parameters.threads)
         most = cells_per_row(rows, outputs, parameters.max_memory - (self.base[0].nbytes if self.base else 0))
@@ -92,9 +97,8 @@ class CellLearner(BaseLearner):
             grown = replace(grown, penalty=update.penalty if update.exact else None)
         if not math.isfinite(growth.store.largest):
             raise ValueError(f"training diverged at step={update.step:g}; choose a smaller one")
-        return replace(
-            grown, store=growth.store.joined(LAYER_RATIO), step=update.step, by_ridge=parameters.by_ridge
-        )
+        store = growth.store.joined(LAYER_RATIO)
+        return replace(grown, store=store, step=update.step, by_ridge=parameters.by_ridge)
 
     def whole_store(self) -> CellStore:
         """The store in one layer, as it then stays. That changes no answer."""

@@ -48,10 +48,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {}
     facts, first = _header(model, arrays), {id(array): name for name, array in reversed(arrays.items())}
     facts["aliases"] = {name: first[id(array)] for name, array in arrays.items() if first[id(array)] != name}
-    header, arrays = (
-        json.dumps(facts, default=_plain).encode(),
-        {name: arrays[name] for name in first.values()},
-    )
+    header = json.dumps(facts, default=_plain).encode()
+    arrays = {name: arrays[name] for name in first.values()}
     if Path(path).is_dir():
         raise IsADirectoryError(f"cannot save to {path}: it is a folder")
     if not Path(path).parent.is_dir():
