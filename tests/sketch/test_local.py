@@ -166,6 +166,7 @@ def test_the_last_of_the_most_rows_is_summed_like_any_other():
     X, y = np.repeat(np.eye(2), 260, axis=0), np.arange(520) % 2
     model = SketchClassifier(4096, hash="axis").fit(X, y).update(1e3 + X[:260], y[:260])
     assert (model.counters([4094, 4095]).sum(axis=1) == 780).all()
+    assert not len(model._learner.cells.segments[-1].entries)
 
 
 def test_a_small_update_leaves_the_bulk_of_the_model_uncopied():
