@@ -112,7 +112,8 @@ def enumerated(problem, method, samples, start):
             plain_estimate(method, x, problem.response[path[:-1]] + n, onward, start) for n in noises
         )
         errors = np.array([quiet - problem.optimum, *(each - quiet for each in noisy)])
-        total, mean = total + chance * np.sum(errors @ problem.covariance * errors), mean + chance * quiet
+        total += chance * np.sum((errors @ problem.features.T) ** 2 @ problem.stationary)
+        mean += chance * quiet
     return total, mean
 
 
@@ -232,6 +233,32 @@ def test_the_resolvent_is_not_trusted_with_what_oscillates(problem, step, only, 
     only("resolvent")
     monkeypatch.setattr(krylov.RoundMaps, "resolvents", None)
     assert exact_risk(problem, method, 10**4, 1, average=False) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("copies", [3, 4])
+def test_copies_in_different_phases_of_a_period_covary_alike_by_each_route(copies, only, monkeypatch):
+    dense = dense_chain(6, 2)
+    moves = dense.transition * np.tile(np.roll(np.eye(3), 1, 1), (2, 2))
+    problem = FiniteProblem(moves / moves.sum(axis=1, keepdims=True), dense.features, dense.response)
+    only("stepping")
+    expected = exact_risk(problem, Parallel(0.1, copies), 100, 1)
+    monkeypatch.undo()
+    only("krylov")
+    assert exact_risk(problem, Parallel(0.1, copies), 100, 1) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("route", ["squaring", "stepping", "krylov", "resolvent"])
+def test_a_feature_with_a_large_offset_loses_no_digits(route, only):
+    problem, method = FiniteProblem(SMALL[0], [[1, 1e6], [1, 1e6 + 1]], SMALL[2], 0.3), SGD(3e-13)
+    only(route)
+    expected = enumerated(problem, method, 6, np.zeros(2))[0]
+    assert exact_risk(problem, method, 6) == pytest.approx(expected, rel=1e-8)
+
+
+def test_an_update_of_ones_own_has_a_last_iterate_under_a_schedule():
+    method, constant = HeavyBall(lambda t: 0.2 + 0 * t), HeavyBall(0.2)
+    found, expected = (exact_risk(THREE, each, 9, average=False) for each in (method, constant))
+    assert found == pytest.approx(expected, rel=1e-10)
 
 
 def test_a_krylov_space_owns_to_its_rounding(only):

@@ -39,6 +39,12 @@ def test_a_small_variance_keeps_its_digits(step, samples, start, average):
     np.testing.assert_allclose(found.variance, expected, rtol=1e-8)
 
 
+def test_the_covariance_of_a_diverged_run_keeps_its_start():
+    found = exact_error(problem := two_point_chain(0.125), SGD(4.0), [10, 100], start=1)
+    expected = [variance_in_80_digits(4.0, count, 1, True) for count in (10, 100)]
+    np.testing.assert_allclose((found.covariance * problem.covariance).ravel(), expected, rtol=1e-8)
+
+
 def test_a_variance_that_rounding_could_spoil_is_refused_alone():
     found = exact_error(two_point_chain(0.125), SGD(1e-16), 10**16, start=1)
     assert found.bias == pytest.approx(found.risk) and found.risk > 0.1

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from beyond_iid._support.arguments import real_array
 from beyond_iid.markov.engine.definition import Definition, Run, overrides
 from beyond_iid.markov.engine.plan import Samples, is_curve, windows_of
-from beyond_iid.markov.exact import endless
+from beyond_iid.markov.exact import endless, limits
 from beyond_iid.markov.exact.limits import ACCURACY, MARGIN, RouteResult, describe, require_affordable
 from beyond_iid.markov.exact.routes import Computation
 from beyond_iid.markov.exact.subproblems import split
@@ -16,6 +16,7 @@ from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.finite.problem import FiniteProblem
 
 _ROUNDING = 1e-11  # relative: what any route may lose beside its own estimate
+_DIVERGED = 1e8  # a bias over the squared scale: moments about such a mean would lose the start to rounding
 
 
 class Request:
@@ -98,8 +99,10 @@ class Request:
         """The spreads in the `wanted` windows, from moments about the last one's mean, or their own."""
         if not len(wanted):
             return np.empty((0, *[len(group) if as_matrix else 1] * 2))
-        windows, mean = [self.windows[at] for at in wanted], part.optimum + means[wanted[-1], group]
-        computation = Computation(part, self.definition, self.start[group], windows, centre=mean)
+        shift, start = means[wanted[-1], group], self.start[group]
+        is_near = part.risk_of_errors(shift) < _DIVERGED * limits.squared_scale(part, start)
+        windows, centre = [self.windows[at] for at in wanted], part.optimum + shift * is_near
+        computation = Computation(part, self.definition, start, windows, centre=centre)
         spreads, accurate = computation.spreads(as_matrix)
         if not accurate[-1]:
             raise ValueError(

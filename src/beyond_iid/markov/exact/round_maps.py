@@ -106,11 +106,13 @@ class RoundMaps:
     def pairing(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A row a vector: what an output's vector is multiplied by to give E⟨o, Gz⟩, and E z by phase."""
         entries = vectors.reshape(len(vectors), len(self._root), -1).swapaxes(0, 1) / self._twice
-        rows = np.vstack([self.system.output, np.eye(self.system.size)[-1]])
-        found = np.tensordot(entries, self._layout.times(rows), (2, 2))
+        output, last, times = self.system.output, np.eye(self.system.size)[-1:], self._layout.times
+        # G's constants meet the mean of the copy that gave o, which is M's last column.
+        own, mirror = (np.vstack([times(output, flip), times(last, not flip)]) for flip in (False, True))
+        found = np.tensordot(entries, own, (2, 2))
         if self._gap:  # the later copy has the same future, once the chain has come to its turn
             later = _moved([each.T for each in (self._chain, *self._skips[0])], entries)
-            found = (found + np.tensordot(later, self._layout.times(rows, transposed=True), (2, 2))) / 2
+            found = (found + np.tensordot(later, mirror, (2, 2))) / 2
         means = np.tensordot(self.phases, found[:, :, -1], 1).swapaxes(0, 1)
         return found[:, :, :-1].swapaxes(0, 1).reshape(len(vectors), -1), means.reshape(len(vectors), -1)
 

@@ -108,7 +108,7 @@ class _Uses:
                 1 + (counts // len(own) if system.definition.batched else counts)
             )
             for ends in False, True:
-                if (some := ending[own] == ends).any():
+                if (some := ending[own] == ends).any() and len(numbers):
                     found = system.updates(copy, steps[:, some].ravel(), ends)
                     for whole, part in zip((keep, gain), found, strict=True):
                         whole[:, own[some]] = part.reshape(len(numbers), some.sum(), *part.shape[1:])

@@ -23,6 +23,8 @@ from beyond_iid.markov.exact.subproblems import axes_of, modes
 from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.finite.transitions import law_after
 
+_FLAT = 100  # an axis is shrunk in z if its curvature is over so many times below the greatest
+
 
 class Visit(NamedTuple):
     """`length` consecutive samples that one copy takes, after which `skip` are passed over."""
@@ -57,8 +59,9 @@ class StoredEntries(NamedTuple):
 
     def times(self, left: np.ndarray, transposed: bool = False) -> np.ndarray:
         """The map from the stored entries, on the last axis, to `left` times the matrix or its transpose."""
-        picks = np.eye(len(self.rows))[self.places.T if transposed else self.places]
-        return np.einsum("pi,ije->pje", left, picks)
+        found, places = np.zeros((*left.shape, len(self.rows))), self.places.T if transposed else self.places
+        found[:, range(len(places)), places] = left[..., None]
+        return found
 
 
 @cache
@@ -99,8 +102,13 @@ class System:
         self.is_sparse = not isinstance(problem.behaviour, np.ndarray)
         self.edges = int((problem.behaviour != 0).sum())
         self.origins = problem.moves.origins if self.by_move else np.arange(len(problem.features))
-        self._axes, offset = self._moving_axes(start), start - self.centre
-        self._offset, self._rank = offset @ self._axes, self._axes.shape[1]
+        axes, offset = self._moving_axes(start), start - self.centre
+        self._curvatures = (problem.stationary @ (problem.features @ axes) ** 2).clip(min=1e-300)
+        # Errors along flat axes are large and cost little. At full size they would swamp the others in z.
+        scales = np.sqrt(_FLAT * self._curvatures / self._curvatures.max()).clip(max=1)
+        scales = np.where(axes_of(problem).shape == axes.shape, scales, 1)
+        self._axes, self._coordinates = axes / scales, axes * scales
+        self._offset, self._rank = offset @ self._coordinates, axes.shape[1]
         self.idle = offset - self._axes @ self._offset
         self._own = self._rank * (1 + definition.memory_vectors)  # what `update` sees of a run
         self._block = self._own + self._rank * definition.batched
@@ -125,20 +133,16 @@ class System:
         cases[self.origins, self.problem.moves.targets] = np.arange(self.edges)
         return cases
 
-    @cached_property
-    def _curvatures(self) -> np.ndarray:
-        return np.linalg.eigvalsh(self._axes.T @ self.problem.covariance @ self._axes).clip(min=1e-300)
-
     @property
     def condition(self) -> float:
         """The condition number of E[xxᵀ], on the axes of z."""
-        return float(self._curvatures[-1] / self._curvatures[0])
+        return float(self._curvatures.max() / self._curvatures.min())
 
     @cached_property
     def memory(self) -> float:
         """About how many rounds the chain takes to mix, or a constant step to forget the start."""
         rates = np.abs(1 - modes(self.problem) ** self.definition.round_length)
-        return float(1 / max(rates.min(initial=self.definition.step * self._curvatures[0]), 1e-300))
+        return float(1 / max(rates.min(initial=self.definition.step * self._curvatures.min()), 1e-300))
 
     @cached_property
     def first_law(self) -> np.ndarray:
@@ -245,10 +249,12 @@ class System:
             first = self._first(copy, number)
             own = slice(first, first + self._own)
             if self.definition.is_plain:
-                gain[:, :, own, number][..., :d] = own_steps[:, None, None] * (self._samples @ self._axes)
+                gain[:, :, own, number][..., :d] = own_steps[:, None, None] * (
+                    self._samples @ self._coordinates
+                )
             else:
                 basis, changes = self._changes(own_steps, self._axes, self.centre + self.idle)
-                changes = basis.T @ changes
+                changes = (basis / (basis**2).sum(axis=0)).T @ changes
                 keep[:, :, own, own] += changes[..., :-2]
                 keep[:, :, own, -1], gain[:, :, own, number] = changes[..., -2] / self.unit, changes[..., -1]
             if ends_round and self.definition.batched:
@@ -303,19 +309,18 @@ class System:
         return basis, np.concatenate([change @ basis, moved[..., None], gained[..., None]], axis=-1)
 
     def _moving_axes(self, start: np.ndarray) -> np.ndarray:
-        """Axes that span the features, if these are dependent and the update keeps to them; or else all.
+        """The features' principal axes, unless the update leaves their span. A nonlinear one is refused here.
 
         A direction in which nothing moves has the eigenvalue 1, whose rounding error grows with the rounds.
-        An update that is not linear is refused here, before any work.
+        And on other axes, the risk of nearly dependent features is a small difference of large moments.
         """
-        axes, definition = axes_of(self.problem), self.definition
-        is_narrower = 0 < axes.shape[1] < len(axes)
+        axes, definition, stays = axes_of(self.problem), self.definition, True
         if not definition.is_plain:
             steps = self._multiples * definition.steps_at(np.ones(1, np.int64))
             basis, changes = self._changes(steps, axes, start)
             leak = np.abs(changes - basis @ (basis.T @ changes)).max()
-            is_narrower &= bool(definition.step) and leak <= 1e-14 * max(1, np.abs(changes).max())
-        return axes if is_narrower else np.eye(len(axes))
+            stays = bool(definition.step) and leak <= 1e-14 * max(1, np.abs(changes).max())
+        return axes if axes.shape[1] == len(axes) or (axes.size and stays) else np.eye(len(axes))
 
     def _first(self, copy: int, run: int) -> int:
         return (copy * self.runs + run) * self._block
