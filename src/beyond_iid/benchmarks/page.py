@@ -3,13 +3,13 @@
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 from statistics import geometric_mean
 
 from llvmlite.binding import get_host_cpu_name
 
-from beyond_iid.benchmarks.case import Timing
+from beyond_iid.benchmarks.case import Case, Timing
 from beyond_iid.benchmarks.pipeline import CORES
 
 _INTRODUCTION = """\
@@ -21,11 +21,16 @@ the arguments. [speed.md](speed.md#running-the-benchmarks) says how to rewrite t
 """
 _SIMULATIONS = """\
 `simulate_risk` beside [a plain numba loop](../src/beyond_iid/benchmarks/plain.py) for the same problem and
-algorithm. A cell has the least and the greatest of four cases: 4 features (and 10 states) or 48 (and 1,000),
-each with one replicate of 100,000 samples and with 200 of 1,000. Mean risks must agree to five standard
-errors. Either side's tables of the chain are made before the clock starts.
+algorithm. A cell has the least and the greatest of six cases: 4, 16 or 48 features (and 10, 100 or 1,000
+states), each with one replicate of 400,000 samples and with 200 of 2,000. Mean risks must agree to five
+standard errors. Either side's tables of the chain are made before the clock starts.
+"""
+_CALLS = """\
+The least and the greatest over small and large inputs; the command lists each. A sketch's peers are other
+models, and those of `compare` and `read_table` do only the core of their work.
 """
 _WORST = 5
+_BRIEF = 1e-3  # seconds, below which a call is mostly the checks of its arguments
 
 
 def page(sections: dict[str, str], old: str = "") -> str:
@@ -35,20 +40,18 @@ def page(sections: dict[str, str], old: str = "") -> str:
 
 
 def simulation_section(timings: Sequence[Timing]) -> dict[str, str]:
-    gains: dict[str, dict[str, list[float]]] = {}
-    for case, _, gain, _ in timings:
-        gains.setdefault(case.call.partition(", ")[2], {}).setdefault(case.problem, []).append(gain)
-    problems = list(dict.fromkeys(timing.case.problem for timing in timings))
-    grid = (
-        [name, *(f"{_short(min(row[p]))}–{_short(max(row[p]))}" if p in row else "" for p in problems)]
-        for name, row in gains.items()
-    )
+    spans = _spans(timings, lambda case: (case.call.partition(", ")[2], case.problem))
+    algorithms, problems = (list(dict.fromkeys(names)) for names in zip(*spans, strict=True))
+    grid = ([name, *(spans.get((name, problem), "") for problem in problems)] for name in algorithms)
     parts = _SIMULATIONS.strip(), _table(["", *problems], grid), f"{summary(timings)} The worst are:"
-    return {"Simulations": "\n\n".join([*parts, worst_first(timings, _WORST), _machine()])}
+    slow = [timing for timing in timings if timing.seconds > _BRIEF]
+    return {"Simulations": "\n\n".join([*parts, worst_first(slow, _WORST), _machine()])}
 
 
 def calls_section(timings: Sequence[Timing]) -> dict[str, str]:
-    return {"Other calls": f"{worst_first(timings)}\n\n{_machine()}"}
+    spans = _spans(timings, lambda case: (case.call.partition(", ")[0], case.peer))
+    table = _table(["Call", "Peer", "Peer over ours"], ([*key, span] for key, span in spans.items()))
+    return {"Other calls": "\n\n".join([_CALLS.strip(), table, _machine()])}
 
 
 def pipeline_section(seconds: dict[str, float]) -> dict[str, str]:
@@ -58,13 +61,13 @@ def pipeline_section(seconds: dict[str, float]) -> dict[str, str]:
 
 
 def summary(timings: Sequence[Timing]) -> str:
-    """The geometric mean of the gains, and how many are below 1."""
-    mean, slower = geometric_mean(t.gain for t in timings), [t for t in timings if t.gain < 1]
-    return (
-        f"Over {len(timings)} cases the geometric mean is {mean:.1f}. "
-        f"Ours is the slower side in {len(slower)}, "
-        f"and takes over a millisecond in {sum(t.seconds > 1e-3 for t in slower)} of those."
-    )
+    """The geometric mean of the gains, and how the calls that take over a millisecond fare."""
+    text = f"Over {len(timings)} cases the geometric mean is {geometric_mean(t.gain for t in timings):.1f}."
+    if gains := [timing.gain for timing in timings if timing.seconds > _BRIEF]:
+        mean, slower = geometric_mean(gains), sum(gain < 1 for gain in gains)
+        text += f" Over the {len(gains)} in which ours takes over a millisecond it is {mean:.1f},"
+        text += f" and ours is the slower side in {slower}."
+    return text
 
 
 def worst_first(timings: Sequence[Timing], count: int | None = None) -> str:
@@ -74,6 +77,14 @@ def worst_first(timings: Sequence[Timing], count: int | None = None) -> str:
         for case, seconds, gain, agrees in sorted(timings, key=lambda timing: timing.gain)[:count]
     )
     return _table(["Case", "Ours, ms", "Peer", "Peer over ours"], rows)
+
+
+def _spans(timings: Sequence[Timing], key: Callable[[Case], tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """The least and the greatest gain in each group of cases."""
+    gains: dict[tuple[str, str], list[float]] = {}
+    for timing in timings:
+        gains.setdefault(key(timing.case), []).append(timing.gain)
+    return {group: f"{_short(min(own))}–{_short(max(own))}" for group, own in gains.items()}
 
 
 def _short(gain: float) -> str:

@@ -23,9 +23,9 @@ from beyond_iid.markov import (
 from beyond_iid.markov.extensions import KINDS
 
 _PROBLEMS = "sticky chain", "restless chain", "RewardProcess", "GaussianAR", "VectorAR"
-_SMALL, _LARGE = (10, 4), (1000, 48)  # states, where there are any, and features
-_RUNS = (1, 100_000), (200, 1000)  # replicates and samples
-_SIZE = 50  # the spacing, the instances, the buffer or the batch
+_SIZES = (10, 4), (100, 16), (1000, 48)  # states, where there are any, and features
+_RUNS = (1, 400_000), (200, 2000)  # replicates and samples
+_ROUND = 50  # the spacing, the instances, the buffer or the batch
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class HeavyBall(SGD):
 
 def cases() -> Iterator[Case]:
     kinds: list[Any] = [*KINDS, HeavyBall, TDC, LeastSquares]
-    for name, kind, (states, dimension), runs in product(_PROBLEMS, kinds, (_SMALL, _LARGE), _RUNS):
+    for name, kind, (states, dimension), runs in product(_PROBLEMS, kinds, _SIZES, _RUNS):
         if kind is not TDC or name == "RewardProcess":
             size = f"{states:,} states, " * ("AR" not in name) + "d = {}, {} × {:,}".format(dimension, *runs)
             sides = partial(_sides, partial(problem_of, name, states, dimension), kind, *runs)
@@ -69,7 +69,7 @@ def problem_of(name: str, states: int, dimension: int) -> Any:
 
 def _sides(make: Any, kind: Any, replicates: int, samples: int) -> Sides:
     problem, step = make(), 0.05
-    method = kind() if kind is LeastSquares else kind.sized(step, _SIZE)
+    method = kind() if kind is LeastSquares else kind.sized(step, _ROUND)
     size = method.round_length
     chain = plain.chain_of(problem, size if kind.label == "Data drop" else 1)
 
