@@ -20,7 +20,7 @@ from beyond_iid.markov import (
 from beyond_iid.markov.autoregressive.problem import LeanAR
 from beyond_iid.markov.autoregressive.replay import FEW_COORDINATES, WIDTH
 from beyond_iid.markov.engine.lanes import Purpose
-from beyond_iid.markov.engine.layout import FEW_FEATURES
+from beyond_iid.markov.engine.sources import FEW_DRAWN
 from beyond_iid.markov.finite.paths import sample_paths
 from beyond_iid.markov.finite.walks import walk_of
 from beyond_iid.native.alias import draw
@@ -78,7 +78,7 @@ def made_times(algorithm, samples):
 def ar_noise(algorithm, dimension, count):
     """The first state, the innovations and the responses' noise, unscaled, and the replay stream's number."""
     if not hasattr(algorithm, "buffer") or (dimension <= FEW_COORDINATES and not algorithm.gap):
-        width = WIDTH if dimension > FEW_FEATURES else 1
+        width = WIDTH if dimension > FEW_DRAWN else 1
         drawn = normals((count + 1) * -(-dimension // width), width * REPLICATE + np.arange(width))
         rows = drawn.reshape(count + 1, -1)[:, :dimension]
         noise = normals(count, [REPLICATE], (Purpose.NOISE, Purpose.NOISE_SPARE)).ravel()

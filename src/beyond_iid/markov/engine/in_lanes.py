@@ -62,7 +62,8 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
 
 def _layouts(source: SampleSource, plan: RunPlan) -> tuple[Layout, Layout]:
     """The quickest for the plan's replicates, and for one. A user's update gains the most from lanes."""
-    layout, alone = Layout(len(plan.start), lanes_for(plan)), Layout(len(plan.start), 1)
+    layout, alone = (source.layout(len(plan.start), lanes) for lanes in (lanes_for(plan), 1))
+    layout = layout._replace(unrolls=not plan.definition.is_plain)
     if not (plan.definition.is_plain or source.draws_wide_alone):
         layout, alone = layout._replace(few=_FEW_FOR_OWN_UPDATE), alone._replace(few=_FEW_FOR_ONE)
     if layout.lanes == 1 or (
@@ -80,7 +81,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     factors = multiples * (definition.step or 1.0) / (uses if definition.batched else 1)
     take, origin = with_update(take_rounds, definition), 0.0 if definition.is_plain else optimum
     learn = plain_steps if definition.is_plain else own_steps
-    first_summed = min((window[0] for window in plan.windows if len(window) > 1), default=2**62)
+    first_summed = plan.first_summed
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:

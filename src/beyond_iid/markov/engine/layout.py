@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     dimension: int
     lanes: int
     few: int = FEW_FEATURES  # the most with a replicate in each lane
+    unrolls: bool = False  # whether kernels are compiled for each dimension, as they are for one lane
 
     @property
     def is_wide(self) -> bool:
@@ -55,9 +56,8 @@ class Layout(NamedTuple):
 
     def rows(self, *shape: int) -> Vectors:
         """Zeros, with a row for each index of `shape`."""
-        return Vectors(
-            *shape, self.entries, lanes=self.width, fixed=not self.is_wide or self.entries <= _FEW_ENTRIES
-        )
+        fixed = self.entries <= _FEW_ENTRIES if self.is_wide else self.unrolls or self.lanes == 1
+        return Vectors(*shape, self.entries, lanes=self.width, fixed=fixed)
 
     def numbers(self, *shape: int, dtype: DTypeLike = np.float64) -> Vectors:
         """Zeros, with a number for each replicate of a unit."""

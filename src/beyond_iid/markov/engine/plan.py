@@ -35,6 +35,11 @@ class RunPlan:
     def algorithm(self) -> Method:
         return self.definition.algorithm
 
+    @property
+    def first_summed(self) -> float:
+        """The round from which sums of the iterates are wanted."""
+        return min((window[0] for window in self.windows if len(window) > 1), default=np.inf)
+
 
 def make_plan(
     dimension: int,

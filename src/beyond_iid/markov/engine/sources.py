@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.layout import Layout, Samples
+from beyond_iid.markov.engine.layout import FEW_FEATURES, Layout, Samples
 
+FEW_DRAWN = 20
 _BLOCK_FLOATS = 2**12  # of rows in use, which stay in the first-level cache
 _PATH_FLOATS = 2**16  # and those that stay in the second
 _SHORT_BLOCK, _LONGEST_BLOCK = 32, 512
@@ -32,6 +33,10 @@ class SampleSource(NamedTuple):
     draws_wide_alone: bool = False  # whether wide rows are drawn a replicate at a time
     gives_responses: bool = False  # as its targets, in place of the residuals at w*
 
+    def layout(self, dimension: int, lanes: int) -> Layout:
+        """Where every coordinate is drawn, padding is dear, so more of them keep to their lane."""
+        return Layout(dimension, lanes, FEW_DRAWN if self.draws_wide_alone else FEW_FEATURES)
+
     def floats(self, layout: Layout) -> int:
         """About how many a group keeps for each sample that it has made."""
         stored = 0 if self.shares_rows and layout.unit == 1 else self.vectors * layout.padded
@@ -51,7 +56,7 @@ class SampleSource(NamedTuple):
         self, optimum: Floats, seed: np.random.SeedSequence, number: int
     ) -> Iterator[tuple[Floats, ...]]:
         """The `path` of one replicate of a simulation. The first blocks are short, for a short run's sake."""
-        layout, length = Layout(len(optimum), 1), _SHORT_BLOCK
+        layout, length = self.layout(len(optimum), 1), _SHORT_BLOCK
         size = max(1, _PATH_FLOATS // self.floats(layout))
         chains, samples = self.begin(seed, np.array([[number]], np.uint64), layout, size)
         while length := min(4 * length, size):

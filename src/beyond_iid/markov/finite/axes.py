@@ -29,10 +29,14 @@ def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lan
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         iterates = LaneIterates(plan.start - problem.optimum, round_.instances, *numbers.shape)
         chains = new_chains(plan.seed, numbers, BLOCK, len(x), tables.noisy)
+        done = 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
-            _rounds(rounds, iterates.errors, iterates.totals, chains, walk, changes)
-            moments, iterate = iterates.collect()
+            nonlocal done
+            _rounds(
+                rounds, iterates.errors, iterates.totals, chains, walk, changes, done >= plan.first_summed
+            )
+            (moments, iterate), done = iterates.collect(), done + rounds
             return rounds * iterate - moments, iterate
 
         return advance
@@ -42,7 +46,9 @@ def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lan
 
 
 @kernel
-def _rounds(rounds: int, errors: Any, moments: Any, chains: Chains, walk: Walk, changes: Any) -> None:
+def _rounds(
+    rounds: int, errors: Any, moments: Any, chains: Chains, walk: Walk, changes: Any, summing: bool
+) -> None:
     """Take more rounds, and add to `moments` each step's change Δ_t, times its round t + 1.
 
     The sum of the iterates then follows by parts: e_0 + ... + e_{n-1} = n e_n - Σ (t + 1) Δ_t.
@@ -61,7 +67,8 @@ def _rounds(rounds: int, errors: Any, moments: Any, chains: Chains, walk: Walk, 
                     j = law.axis
                     change = law.drift + law.spread * noise[t, lane] - law.rate * error[j, lane]
                     error[j, lane] += change
-                    moment[j, lane] += weight * change
+                    if summing:
+                        moment[j, lane] += weight * change
                 instance += 1
                 if instance == len(instances):
                     instance, weight = 0, weight + 1

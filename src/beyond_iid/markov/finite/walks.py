@@ -70,7 +70,7 @@ def fill_path(path: Any, count: Any, walk: Walk, position: Any, generator: Any) 
             _fill_by_stays(path[lane], count, walk, position, generator, lane)
         return
     tables, state = walk.tables, (generator[0], generator[1], generator[2], generator[3])
-    for t in range(count):
+    for t in range(np.uint64(count)):
         words, state = sfc64(state)
         for lane in range(lanes(position)):
             path[lane, t] = position[0, lane] = draw(tables, position[0, lane], words[lane])
