@@ -11,6 +11,7 @@ import pytest
 
 from beyond_iid.native import lowering
 from beyond_iid.native import vectors as simd
+from beyond_iid.native.jit import address_of, uncached
 from beyond_iid.native.vectors import Vectors
 
 
@@ -86,3 +87,53 @@ def test_no_operation_needs_a_typed_pointer():
         [sys.executable, "-c", program], env=environment | {"PYTHONPATH": os.pathsep.join(paths)}, check=True
     )
     assert not re.search("as_pointer|pointee|CPointer", Path(lowering.__file__).read_text(encoding="utf-8"))
+
+
+def test_views_and_slices_share_their_memory():
+    @numba.njit
+    def mark(rows, like):
+        numbers, vectors = simd.viewed(rows[1], like), simd.flat(rows[1:3])
+        numbers[5], vectors[4], rows[0][1:3][1] = 1.0, 2.0, 3.0
+        return len(numbers), len(vectors), len(rows[2:2])
+
+    rows, expected = Vectors(4, 3, lanes=4, fixed=1), np.zeros((4, 3, 4))
+    assert mark(rows, Vectors(1, lanes=1)) == (12, 6, 0)
+    expected[1, 1, 1], expected[2, 1], expected[0, 2] = 1, 2, 3
+    np.testing.assert_array_equal(rows.array, expected)
+
+
+@pytest.mark.parametrize("fixed", [0, 1])
+def test_only_a_fixed_shape_gets_room_of_its_own(fixed):
+    @numba.njit
+    def fill_room(row):
+        room = simd.room_for(row)
+        room[2] = 7.0
+        return simd.is_fixed(row), len(room), room[2, 1]
+
+    row = Vectors(3, lanes=4, fixed=fixed)
+    assert fill_room(row) == (fixed, 3, 7)
+    assert row.array[2, 1] == (0 if fixed else 7)
+
+
+@pytest.mark.parametrize("lanes", [1, 4, 8])
+def test_rows_of_a_table_are_turned_into_lanes(lanes):
+    out, table = Vectors(lanes + 1, lanes=lanes), Vectors(5, 3, lanes=lanes)
+    table.array.flat = 1 + np.arange(table.array.size)
+    rows = (np.arange(2 * lanes, dtype=np.uint32) % 5)[1::2]
+    numba.njit(lambda out, table, rows: simd.transpose_into(out, table, rows, 2))(out, table, rows)
+    np.testing.assert_array_equal(out.array, [*table.array[rows, 2].T, np.zeros(lanes)])
+
+
+def test_a_call_by_address_passes_its_arguments_and_its_errors():
+    @uncached
+    def write(out, pair, nothing, scale, at):
+        if at < 0:
+            raise IndexError
+        out[at] = scale * pair[0] + pair[1]
+
+    call = numba.njit(lambda address, out, at: simd.call_at(address, out, (2, 0.5), None, 3.0, at))
+    address = address_of(write, out := np.zeros(2), (0, 0.0), None, 0.0, 0)
+    call(address, out, 1)
+    assert out.tolist() == [0, 6.5]
+    with pytest.raises(IndexError):
+        call(address, out, -1)

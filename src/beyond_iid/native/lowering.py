@@ -115,14 +115,9 @@ def _pack(context: Any, builder: Any, kind: _VectorsType, data: Any, shape: list
 
 def _unpack(builder: Any, signature: Any, args: Any, number: int = 0) -> tuple[Any, list[Any]]:
     """The address and the shape of the `Vectors` that is this argument."""
-    kind, shape = (
-        signature.args[number],
-        cgutils.unpack_tuple(builder, builder.extract_value(args[number], 1)),
-    )
-    return builder.extract_value(args[number], 0), [
-        *shape[: kind.axes - len(kind.fixed)],
-        *map(_INT64, kind.fixed),
-    ]
+    kind, value = signature.args[number], args[number]
+    unknown = cgutils.unpack_tuple(builder, builder.extract_value(value, 1))[: kind.axes - len(kind.fixed)]
+    return builder.extract_value(value, 0), [*unknown, *map(_INT64, kind.fixed)]
 
 
 lower_cast(_VectorsType, _VectorsType)(lambda context, builder, kind, wanted, value: value)
@@ -286,9 +281,8 @@ def viewed(_: Any, vectors: Any, like: Any) -> Any:
         last = builder.udiv(builder.mul(shape[-1], _INT64(vectors.vector.lanes)), _INT64(like.vector.lanes))
         return _pack(context, builder, kind, data, [*shape[:-1], last])
 
-    return (
-        (kind(vectors, like), lower) if vectors.vector.dtype.bitwidth == like.vector.dtype.bitwidth else None
-    )
+    same_size = vectors.vector.dtype.bitwidth == like.vector.dtype.bitwidth
+    return (kind(vectors, like), lower) if same_size else None
 
 
 @_intrinsic
@@ -334,10 +328,8 @@ def gather(_: Any, table: Any, start: Any, indices: Any) -> Any:
     """`table.flat[start + indices]`, for a contiguous NumPy array and a vector of 64-bit indices."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data, entry = (
-            context.make_array(table)(context, builder, args[0]).data,
-            context.get_value_type(table.dtype),
-        )
+        data = context.make_array(table)(context, builder, args[0]).data
+        entry = context.get_value_type(table.dtype)
         first = builder.gep(data, [args[1]], source_etype=entry)
         addresses = (builder.gep(first, [i], source_etype=entry) for i in _scalars(builder, args[2]))
         return _assemble(builder, [builder.load(address, typ=entry) for address in addresses])
@@ -561,11 +553,8 @@ def prefetch(_: Any, vectors: Any, index: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if isinstance(vectors, types.Array):
-            data, entry = (
-                context.make_array(vectors)(context, builder, args[0]).data,
-                context.get_value_type(vectors.dtype),
-            )
-            address = builder.gep(data, [args[1]], source_etype=entry)
+            data = context.make_array(vectors)(context, builder, args[0]).data
+            address = builder.gep(data, [args[1]], source_etype=context.get_value_type(vectors.dtype))
         else:
             address = _address(context, builder, signature, args)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT32(0), _INT32(3), _INT32(1))

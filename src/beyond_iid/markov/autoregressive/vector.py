@@ -140,7 +140,7 @@ def _make(chains: Any, samples: Samples, group: int, _: int, count: int) -> None
     (matrices, target, states, shocks, normal, spare), (rows, _at, targets) = chains, samples
     fill_normal(flat(shocks[:count]), normal[group], spare[group])
     for t in range(count):
-        noise = room_for(shocks[t]) if is_fixed(shocks) else rows[t]
+        noise = room_for(shocks[t]) if is_fixed(shocks[t]) else rows[t]
         for j in range(len(noise)):
             noise[j] = 0.0
         _add_product(noise, viewed(shocks[t], targets), matrices[0], True)

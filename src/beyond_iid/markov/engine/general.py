@@ -1,6 +1,6 @@
 """What a problem is, and the simulator of last resort, which runs any algorithm on any problem's `path`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +13,7 @@ from beyond_iid.markov.engine.passes import Pass, combined
 from beyond_iid.markov.engine.plan import RunPlan
 
 _BLOCK_FLOATS = 2**16  # about what a block of a path holds
+Paths = Callable[[int], Iterator[tuple[Floats, ...]]]  # from a replicate's number to its blocks
 
 
 class Problem(Protocol):
@@ -55,15 +56,15 @@ class Problem(Protocol):
         """
 
 
-def general_simulation(problem: Problem, plan: RunPlan) -> Floats:
-    """The plan's results, from the problem's own path and the algorithm's own definition."""
+def general_simulation(problem: Problem, plan: RunPlan, path_of: Paths | None = None) -> Floats:
+    """The plan's results by the algorithm's own definition, on the problem's `path` or else on `path_of`."""
     definition, dimension = plan.definition, len(plan.start)
     round_floats = definition.round_length * (dimension + 4)
     require_memory(f"a round of {plan.algorithm!r} in dimension {dimension}", 3 * 8.0 * round_floats)
     optimum = real_array("optimum", problem.optimum)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
-        replicates = [_Replicate(problem, plan, int(number)) for number in numbers.ravel()]
+        replicates = [_Replicate(problem, plan, int(number), path_of) for number in numbers.ravel()]
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             totals = np.array([replicate.advance(rounds) for replicate in replicates])
@@ -90,7 +91,7 @@ def risks_of(problem: Problem, weights: Floats) -> Floats:
 class _Replicate:
     """A run on the problem's `path`. The orders have another generator, so every algorithm meets one path."""
 
-    def __init__(self, problem: Problem, plan: RunPlan, number: int) -> None:
+    def __init__(self, problem: Problem, plan: RunPlan, number: int, path_of: Paths | None) -> None:
         for_path, for_order = (
             np.random.default_rng(np.random.SeedSequence(plan.seed.entropy, spawn_key=key))
             for key in ((*plan.seed.spawn_key, number, purpose) for purpose in (0, 1))
@@ -98,7 +99,7 @@ class _Replicate:
         self._definition, self._dimension = plan.definition, len(plan.start)
         self._run = Pass(plan.definition, [1.0], plan.start, for_order, halts=False)
         with_moves = plan.definition.takes_move and getattr(problem, "path_with_moves", None)
-        self._own_blocks = with_moves and with_moves(for_path)
+        self._own_blocks = path_of(number) if path_of else with_moves and with_moves(for_path)
         self._name, self._blocks = type(problem).__name__, self._own_blocks or iter(problem.path(for_path))
         self._held = self._next_block()
         self._keep()
@@ -148,7 +149,7 @@ class _Replicate:
     def _next_block(self) -> list[Floats]:
         if (block := next(self._blocks, None)) is None:
             raise ValueError(f"{self._name}.path ended before the run did")
-        if self._own_blocks:  # a built-in problem's, with a fourth member
+        if self._own_blocks:  # a built-in problem's, which may have a fourth member
             return list(map(np.asarray, block))
         if not isinstance(block, tuple | list) or len(block) not in (2, 3):
             raise ValueError(f"{self._name}.path must yield pairs of features and responses")

@@ -1,6 +1,7 @@
 """Any definition on any built-in problem, in vector lanes."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,16 @@ from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, run
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.frozen import may_draw
+from beyond_iid.markov.engine.general import general_simulation
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
-from beyond_iid.markov.engine.normal_equations import Products, add_products, careful_fit, solved, suits
+from beyond_iid.markov.engine.normal_equations import (
+    Products,
+    add_products,
+    careful_fit,
+    is_well_posed,
+    solved,
+)
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
@@ -22,6 +30,7 @@ from beyond_iid.native.vectors import Vectors
 
 _CACHED_FLOATS = 2**17  # of a round that lanes share; a longer one goes a replicate at a time
 _FEW_FOR_OWN_UPDATE, _FEW_FOR_ONE = 32, 15  # features, as in `Layout`, with several replicates and with one
+_FEW_MEMORIES = 8  # vectors of an update's memory, up to which they are kept on the stack
 _SCHEDULED = 2**15  # steps of a schedule that are worked out at a time
 
 
@@ -32,7 +41,7 @@ def stride_of(definition: Definition) -> int:
 
 
 def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats | None:
-    """The plan's results; None for an order that Python draws, a `Move` not to hand, or a delicate fit."""
+    """The plan's results; None for a drawn order, a `Move` not to hand, or more copies than steps."""
     definition, pattern, optimum = plan.definition, plan.definition.pattern, problem.optimum
     layout, alone = _layouts(source, plan)
 
@@ -41,7 +50,10 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
         return run(plan, simulator, optimum, problem.risk_of_errors)
 
     if definition.solves:
-        return results(layout) if suits(problem) else None
+        require_memory(f"least squares in dimension {len(optimum)}", 8.0 * _floats_of_fit(len(optimum)))
+        if is_well_posed(problem.covariance):
+            return results(layout)
+        return general_simulation(problem, plan, partial(source.blocks, optimum, plan.seed))
     if (definition.is_random and not pattern) or (definition.takes_move and source.vectors < 4):
         return None
     length, order = definition.round_length - source.skipped, None
@@ -90,21 +102,19 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
         layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
         layout.coordinates(best)[:] = optimum
         best = Vectors.over(best.array[: 0 if source.gives_responses else None])
-        memory = Vectors(
-            *shape, definition.memory_vectors, d, lanes=layout.unit, fixed=2 * (not layout.is_wide)
-        )
+        known_axes = 0 if layout.is_wide else 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
         summing = np.zeros(1, bool)
         runs = Runs(
-            uses,
-            definition.batched,
-            probe,
-            factors,
-            iterates,
-            sums,
-            summing,
-            memory,
-            best,
-            definition.takes_move or None,
+            uses=uses,
+            batched=definition.batched,
+            probe=probe,
+            factors=factors,
+            iterates=iterates,
+            sums=sums,
+            summing=summing,
+            memory=Vectors(*shape, definition.memory_vectors, d, lanes=layout.unit, fixed=known_axes),
+            optimum=best,
+            moves=definition.takes_move or None,
         )
         batch, summed, done = reading.batch(numbers, learn, runs), layout.coordinates(sums), 0
 
@@ -123,7 +133,8 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
 
     work = reading.length * source.work + uses * len(weights) * (d + 4)
     state = 2 * len(weights) * (definition.copies * (1 + definition.memory_vectors) + 4) * layout.padded
-    return Simulator(begin, layout.lanes, work, state, reading.scratch, reading.stop)
+    scratch = reading.scratch + (0 if definition.step else 6 * uses)  # with a round of the schedule
+    return Simulator(begin, layout.lanes, work, state, scratch, reading.stop)
 
 
 def _scheduled(definition: Definition, uses: int, done: int, rounds: int) -> Floats:
@@ -163,4 +174,8 @@ def _fits(reading: Reading, optimum: Floats) -> Simulator:
 
         return advance
 
-    return Simulator(begin, layout.lanes, source.work + d * d, 6 * (d + 4) ** 2, reading.scratch)
+    return Simulator(begin, layout.lanes, source.work + d * d, _floats_of_fit(d), reading.scratch)
+
+
+def _floats_of_fit(dimension: int) -> int:
+    return 6 * (dimension + 4) ** 2

@@ -5,8 +5,8 @@ response is the residual at w*, so a solution is the error w − w*, and is accu
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,8 +19,7 @@ from beyond_iid.native.vectors import lanes, plain, viewed
 
 _WELL_POSED = 1e7  # a condition number, with every feature at one scale, that leaves eight digits
 _SIZES = 1e-100, 1e100  # of second moments, within which no product vanishes or overflows
-_NUDGE = 2.0**-50  # on the diagonal, so that LAPACK meets no pivot of exactly zero
-_SUITED: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
+_NUDGE = 2.0**-50  # on the diagonal, so that LAPACK seldom meets a pivot of exactly zero
 
 
 class Products(NamedTuple):
@@ -63,14 +62,15 @@ def has_safe_scales(covariance: Floats) -> bool:
     return bool(_SIZES[0] < covariance.diagonal().min() <= covariance.diagonal().max() < _SIZES[1])
 
 
-def suits(problem: Any) -> bool:
-    """Whether the normal equations of a long run on this problem are well posed."""
-    if problem not in _SUITED:
-        moments = problem.covariance
-        _SUITED[problem] = has_safe_scales(moments) and bool(
-            solved(moments[None], moments[:1], 0.0, True)[1][0]
-        )
-    return _SUITED[problem]
+def is_well_posed(covariance: Floats) -> bool:
+    """Whether the normal equations of a long run are, on features with these second moments."""
+    return _is_well_posed(covariance.tobytes(), len(covariance))
+
+
+@lru_cache(maxsize=1)
+def _is_well_posed(entries: bytes, dimension: int) -> bool:
+    moments = np.frombuffer(entries).reshape(dimension, dimension)
+    return has_safe_scales(moments) and bool(solved(moments[None], moments[:1], 0.0, symmetric=True)[1][0])
 
 
 def solved(
@@ -93,9 +93,17 @@ def solved(
     scaled[:, range(d), range(d)] += _NUDGE + empty
     sides = np.empty((len(right), d, 3))
     sides[..., 0], sides[..., 1:] = right * scales, np.cos(np.arange(1, 2 * d + 1) ** 2).reshape(d, 2)
-    found = np.linalg.solve(scaled, sides)
+    found = _solutions(scaled, sides)
     condition = np.abs(found[..., 1:]).max(axis=(1, 2)) * np.abs(scaled).max(axis=(1, 2))
     return np.where(empty, unseen, found[..., 0] * scales), condition < _WELL_POSED
+
+
+def _solutions(matrices: Floats, sides: Floats) -> Floats:
+    """NaN for a singular system, where NumPy would refuse the whole stack."""
+    try:
+        return np.asarray(np.linalg.solve(matrices, sides))
+    except np.linalg.LinAlgError:
+        return np.array([*map(_solutions, matrices, sides)]) if matrices.ndim > 2 else sides * np.nan
 
 
 def interpolated(features: Floats, response: Floats) -> tuple[Floats, NDArray[np.bool_]]:
@@ -109,10 +117,6 @@ def careful_fit(blocks: Iterator[tuple[Floats, ...]], count: int) -> Floats:
     factor = None
     while count:
         features, response, *probes = (part[:count] for part in next(blocks))
-        if factor is None and len(response) == count < features.shape[1] and not probes:
-            (weights,), (clear,) = interpolated(features[None], response[None])
-            if clear:
-                return np.asarray(weights)
         factor = factor or RunningFactor(features.shape[1] * (1 + len(probes)))
         factor.add(np.hstack([features, *probes]), response)
         count -= len(response)

@@ -45,15 +45,17 @@ class Reading:
             chosen = new_samples(layout, self._block, self.source.vectors)
         if definition.is_random:
             orders = new_generators(self.plan.seed, Purpose.REPLAY, numbers.reshape(-1, layout.unit))
-        rounds = self.length, self.uses, order is None, definition.is_random
         cursor = _Cursor(
-            *rounds,
-            -(-distinct(numbers) // layout.unit),
-            layout.lanes // layout.unit,
-            orders,
-            slots,
-            chosen,
-            self.stop.flag,
+            length=self.length,
+            uses=self.uses,
+            in_order=order is None,
+            at_random=definition.is_random,
+            units=-(-distinct(numbers) // layout.unit),
+            grouped=layout.lanes // layout.unit,
+            orders=orders,
+            slots=slots,
+            chosen=chosen,
+            stop=self.stop.flag,
         )
         make = address_of(self.source.make, chains, samples, 0, 0, 0)
         learn = with_update(learn, definition, address_of)(learner, samples, (0, 0, np.empty(0)))
@@ -63,8 +65,8 @@ class Reading:
 class _Cursor(NamedTuple):
     """A `Reading` for one batch, as a kernel sees it."""
 
-    length: int
-    uses: int
+    length: int  # the samples that a round makes
+    uses: int  # and its steps
     in_order: bool  # each is used once, as it is made
     at_random: bool
     units: int
@@ -95,9 +97,8 @@ def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: 
                     used = Samples(samples.rows, samples.at[:uses], samples.targets)
                     if not cursor.in_order:
                         used = _chosen(samples, slots[first : min(first + block, uses)], cursor)
-                    call_at(
-                        learn, update, parameters, learner, used, (unit, done + first, borrowed(schedule))
-                    )
+                    place = unit, done + first, borrowed(schedule)
+                    call_at(learn, update, parameters, learner, used, place)
 
 
 @inline

@@ -31,9 +31,8 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
     """The plan's results from the quickest kernel that applies, if any. They all read the same samples."""
     problem, definition, round_, simulator = tables.problem, plan.definition, round_of(plan.definition), None
     if definition.takes_move or not (tables.by_state and problem.is_regression):
-        return lane_simulation(
-            problem, move_source(tables, not definition.is_plain, definition.takes_move), plan
-        )
+        source = move_source(tables, not definition.is_plain, definition.takes_move)
+        return lane_simulation(problem, source, plan)
     if definition.solves:
         simulator = tally_simulator(tables, plan)
     elif round_ is not None and round_.steps == round_.instances and not round_.gap:
@@ -51,10 +50,11 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
 def _source(tables: Tables, definition: Definition) -> SampleSource:
     stride, states = stride_of(definition), tables.at_optimum if definition.is_plain else tables.at_zero
     gap = definition.pattern.gap if definition.pattern and stride == 1 else 0
+    walk = tables.walk(stride, stays=not gap)
+    crossing = tables.walk(gap, stays=False) if gap else walk
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
-        walk, table = tables.walk(stride, stays=not gap), in_entries(states, layout)
-        crossing = tables.walk(gap, stays=False) if gap else walk
+        table = in_entries(states, layout)
         chains = new_chains(seed, numbers, size, len(states), tables.noisy)
         if layout.unit == 1:
             samples = Samples(table, layout.numbers(size, dtype=np.uint64), layout.numbers(size))
@@ -66,7 +66,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
     return SampleSource(
         begin,
         _make,
-        4,
+        work=4,
         skipped=gap + stride - 1,
         by_round=gap > 0,
         shares_rows=True,

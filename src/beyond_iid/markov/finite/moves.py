@@ -36,19 +36,12 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
         chains, units = new_chains(seed, numbers, size, len(rows), tables.noisy), numbers.size // layout.unit
-        moves, last = (
-            Vectors(size, lanes=layout.lanes, dtype=np.uint64),
-            np.full((*numbers.shape, 1), len(rows), np.uint32),
-        )
+        last = np.full((*numbers.shape, 1), len(rows), np.uint32)  # each chain's state: "not begun"
         kept = last, layout.rows(units), layout.numbers(units)
-        scratch = moves, layout.numbers(size, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
-        law = (
-            in_entries(rows, layout),
-            tables.padded,
-            problem.discount if tables.by_state else 0.0,
-            problem.trace,
-            vectors,
-        )
+        drawn = Vectors(size, lanes=layout.lanes, dtype=np.uint64)
+        scratch = drawn, layout.numbers(size, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
+        discount = problem.discount if tables.by_state else 0.0
+        law = in_entries(rows, layout), tables.padded, discount, problem.trace, vectors
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
     return SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
@@ -85,10 +78,9 @@ def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
 
 @kernel
 def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
-    chains, (walk, search), (table, padded, usual_discount, trace, vectors), kept, (drawn, moves, turned) = (
-        begun
-    )
-    (rows, _at, targets), (last, directions, decays) = samples, kept
+    chains, (walk, search), law, (last, directions, decays), (drawn, moves, turned) = begun
+    table, padded, usual_discount, trace, vectors = law
+    rows, targets = samples.rows, samples.targets
     for begins in range(last[group, 0, 0] == len(table), 0 if within else -1, -1):  # first comes one state
         _draw(chains, walk, search, drawn, group, 1 if begins else count)
         for lane in range(lanes(drawn) * begins):

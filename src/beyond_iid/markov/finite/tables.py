@@ -63,14 +63,10 @@ class Tables:
     def _rows(self, weights: Floats) -> Floats:
         """For each state: x and zeros, to `padded`; the mean and the deviation of y − ⟨x, w⟩; ⟨x, w⟩."""
         features, values = self.problem.features, self.problem.features @ weights
-        padded = self.padded
+        padded, deviations = self.padded, np.sqrt(self.problem.noise_variance)
         rows = Vectors(len(features), -(-(padded + 3) // WIDE), lanes=WIDE).array.reshape(len(features), -1)
         rows[:, : len(weights)] = features
-        rows.T[padded : padded + 3] = (
-            self.problem.response - values,
-            np.sqrt(self.problem.noise_variance),
-            values,
-        )
+        rows.T[padded : padded + 3] = self.problem.response - values, deviations, values
         return rows
 
     def walk(self, stride: int, stays: bool) -> Walk:

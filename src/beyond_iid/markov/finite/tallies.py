@@ -74,10 +74,8 @@ def _tally(chains: Chains, walk: Walk, tallies: Floats, samples: int) -> None:
             draw_block(chains, walk, group, count)
             for t in range(count):
                 for lane in range(lanes(chains.noise)):
-                    replicate, state = (
-                        np.uint64(group * lanes(chains.noise) + lane),
-                        chains.path[lane, np.uint64(t)],
-                    )
+                    replicate = np.uint64(group * lanes(chains.noise) + lane)
+                    state = chains.path[lane, np.uint64(t)]
                     tallies[replicate, state, 0] += 1
                     tallies[replicate, state, 1] += chains.noise[t, lane]
 
