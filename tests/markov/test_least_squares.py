@@ -153,6 +153,16 @@ def test_a_long_stream_does_not_mistake_its_rounding_for_a_feature(intercept):
     assert Factor.of(features, dummies[:, 0], intercept).fit().rank == 3
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(1000, 4), (256, 11), (1000, 33), (256, 100)])
+def test_rows_that_repeat_have_the_rank_of_the_distinct_ones(rows, columns):
+    rng = np.random.default_rng(0)
+    for distinct in 1, 2, 3:
+        features = rng.normal(size=(distinct, columns))[np.arange(rows) * distinct // rows]
+        response = rng.normal(size=rows)
+        expected = np.linalg.lstsq(features, response, rcond=1e-10)[0]
+        np.testing.assert_allclose(Factor.of(features, response).weights(), expected, atol=1e-12)
+
+
 def test_compare_fits_a_cubic_trend():
     table = pd.read_csv(TABLES / "cubic_trend.csv").to_numpy()
     recording = Recording(table[:, :3], table[:, 3])

@@ -5,7 +5,8 @@ With an intercept, the columns are kept about their running means, so neither an
 costs digits.
 
 One rule decides the rank. A column is known only up to its *rounding*: 2ε of its length, for the numbers as
-they were stored, and (8 + √rows + √columns)·ε of its length about its mean, for the arithmetic here. With
+they were stored, and (8 + √rows + √columns·(1 + block/3))·ε of its length about its mean, for the arithmetic
+here. The last term is for rows that repeat, as a sticky chain's do, whose errors add up over a block. With
 each column in units of its rounding, a direction is *free* if its singular value is at most 1. No unit and
 no order of the columns changes that. The rows do not determine a coefficient that moves along a free
 direction.
@@ -146,7 +147,8 @@ class Factor:
         spread, origin = lengths(self.rows), self.origin.copy()
         origin[self.intercept : -1] += offsets
         stored = np.hypot(spread, np.sqrt(self.count) * origin)
-        return _EPSILON * (2 * stored + (8 + np.sqrt(self.count) + np.sqrt(len(origin))) * spread)
+        in_block = np.sqrt(len(origin)) * (1 + min(self.count, self.block_length) / 3)
+        return _EPSILON * (2 * stored + (8 + np.sqrt(self.count) + in_block) * spread)
 
     def fit(self, offsets: ArrayLike = 0.0) -> Fit:
         """The fit about the origin, whose solution `basis` turns into weights."""
