@@ -102,7 +102,8 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
         layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
         layout.coordinates(best)[:] = optimum
         best = Vectors.over(best.array[: 0 if source.gives_responses else None])
-        known_axes = 0 if layout.is_wide else 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
+        known_axes = 1 + (definition.memory_vectors <= _FEW_MEMORIES)
+        known_axes *= not (layout.is_wide or definition.is_plain)
         summing = np.zeros(1, bool)
         runs = Runs(
             uses=uses,
