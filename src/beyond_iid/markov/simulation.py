@@ -30,14 +30,14 @@ from numpy.typing import ArrayLike
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.general import Problem, general_simulation
-from beyond_iid.markov.engine.plan import Samples, Seed, make_plan
+from beyond_iid.markov.engine.plan import SampleCounts, Seed, make_plan
 from beyond_iid.markov.extensions import Method
 
 
 def simulate_risk(
     problem: Problem,
     algorithm: Method,
-    samples: Samples,
+    samples: SampleCounts,
     replicates: int | range,
     seed: Seed,
     start: ArrayLike = 0.0,
@@ -91,7 +91,7 @@ def simulate_risk(
 def simulate_weights(
     problem: Problem,
     algorithm: Method,
-    samples: Samples,
+    samples: SampleCounts,
     replicates: int | range,
     seed: Seed,
     start: ArrayLike = 0.0,

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from beyond_iid._support.arguments import whole_number
 from beyond_iid.markov.algorithms import DataDrop
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.engine.plan import Samples
+from beyond_iid.markov.engine.plan import SampleCounts
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS
 from beyond_iid.markov.exact.risk import exact_risk, operations, rough_risk
 from beyond_iid.markov.extensions import LeastSquares, Method
@@ -176,7 +176,7 @@ def _unit_step(problem: Any) -> float:
 
 
 def affordable(
-    problem: Any, method: Method, samples: Samples, calls: float = _USUAL_TRIALS, rough: bool = False
+    problem: Any, method: Method, samples: SampleCounts, calls: float = _USUAL_TRIALS, rough: bool = False
 ) -> bool:
     """Whether `exact_risk` takes this on, and so many calls of it are within its limit together."""
     try:

@@ -12,7 +12,7 @@ from beyond_iid._support.arguments import weight_vector, whole_number
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.extensions import Method
 
-Samples = int | float | Sequence[int] | Sequence[float] | NDArray[Any]
+SampleCounts = int | float | Sequence[int] | Sequence[float] | NDArray[Any]
 Seed = int | np.random.SeedSequence
 
 _REPLICATE_LIMIT = 2**60  # leaves room to number several generators for each replicate
@@ -44,7 +44,7 @@ class RunPlan:
 def make_plan(
     dimension: int,
     algorithm: Method,
-    samples: Samples,
+    samples: SampleCounts,
     replicates: int | range,
     seed: Seed,
     start: ArrayLike,
@@ -66,7 +66,7 @@ def make_plan(
     )
 
 
-def windows_of(definition: Definition, samples: Samples, average: bool) -> tuple[range, ...]:
+def windows_of(definition: Definition, samples: SampleCounts, average: bool) -> tuple[range, ...]:
     """The window of each length of the stream."""
     counts = _sample_counts(samples.tolist() if isinstance(samples, np.ndarray) else samples)
     return tuple(definition.window(definition.algorithm.rounds(count), average) for count in counts)

@@ -30,7 +30,7 @@ class Runs(NamedTuple):
 
     uses: int  # steps in a round
     batched: bool
-    probe: int  # the entry of a row at which it begins
+    probe: int  # the entry of a row at which the probe begins
     factors: NDArray[np.float64]  # of the step, one for each run
     iterates: Any  # [unit, run, copy]
     sums: Any  # [unit, run, TOTAL and so on]
@@ -42,7 +42,10 @@ class Runs(NamedTuple):
 
 @kernel
 def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, place: Place) -> None:
-    """A step on each sample."""
+    """A step on each sample, a round or what the block holds of one at a time.
+
+    One iterate takes them in fours as far as it can. Copies take them in turn.
+    """
     unit, first, schedule = place
     uses, count, summing = runs.uses, len(samples.at), runs.summing[0]
     for run in range(len(runs.factors)):
@@ -79,7 +82,7 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
     """Steps a, b, c and d at a time, whose predictions do not wait for each other.
 
     All four are made at the first iterate. An earlier step then changes a later prediction by its pull
-    times the overlap of the two samples.
+    times the overlap of the two samples. Here `sa` is a's step, `pa` its pull and `ba` its overlap with b.
     """
     (rows, at, targets), (factor, schedule, first), probe = samples, steps, runs.probe
     w, total = copied(room_for(iterate), iterate), copied(room_for(sums[TOTAL]), sums[TOTAL])
@@ -140,9 +143,10 @@ def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place:
                 _begin_round(sums, w, runs.batched)
             row, target = rows[at[t, 0]], plain(targets[t])
             probe = row[runs.probe : runs.probe + len(w)]
-            prediction = (
-                _predicted(probe, sums[_ANCHOR], targets) if runs.batched else _predicted(probe, w, targets)
-            )
+            if runs.batched:
+                prediction = _predicted(probe, sums[_ANCHOR], targets)
+            else:
+                prediction = _predicted(probe, w, targets)
             response = target + _predicted(probe, optimum, targets) if len(optimum) else target
             residual = response - prediction
             x, weights, kept = viewed(row, targets), viewed(w, targets), as_array(memory, True)
@@ -181,6 +185,7 @@ def _compiled_move(moves: Any, row: Any, padded: Any, d: Any) -> Any:
 
 @inline
 def _begin_round(sums: Any, w: Any, batched: bool) -> None:
+    """Add the iterate to the total, and anchor a batch's predictions at it."""
     for j in range(len(w)):
         sums[TOTAL][j] += w[j]
     for j in range(len(w) * batched):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from beyond_iid._support.arguments import real_array
 from beyond_iid.markov.engine.definition import Definition, Run, overrides
-from beyond_iid.markov.engine.plan import Samples, is_curve, windows_of
+from beyond_iid.markov.engine.plan import SampleCounts, is_curve, windows_of
 from beyond_iid.markov.exact import endless, limits
 from beyond_iid.markov.exact.limits import ACCURACY, MARGIN, RouteResult, describe, require_affordable
 from beyond_iid.markov.exact.routes import Computation
@@ -26,7 +26,7 @@ class Request:
         self,
         problem: Any,
         algorithm: Method,
-        samples: Samples,
+        samples: SampleCounts,
         start: Any,
         average: bool,
         rough: bool = False,

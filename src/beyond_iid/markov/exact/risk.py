@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beyond_iid.markov.engine.plan import Samples
+from beyond_iid.markov.engine.plan import SampleCounts
 from beyond_iid.markov.exact.request import Request
 from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.finite.problem import FiniteProblem
@@ -40,7 +40,7 @@ class ErrorParts:
 def exact_risk(
     problem: FiniteProblem,
     algorithm: Method,
-    samples: Samples,
+    samples: SampleCounts,
     start: ArrayLike = 0.0,
     *,
     average: bool = True,
@@ -86,7 +86,7 @@ def exact_risk(
 def exact_error(
     problem: FiniteProblem,
     algorithm: Method,
-    samples: Samples,
+    samples: SampleCounts,
     start: ArrayLike = 0.0,
     *,
     average: bool = True,
@@ -122,12 +122,14 @@ def exact_error(
     return ErrorParts(request.shaped(found.risks), request.shaped(mean), request.shaped(bias), spreads)
 
 
-def rough_risk(problem: FiniteProblem, algorithm: Method, samples: Samples, start: ArrayLike) -> Any:
+def rough_risk(problem: FiniteProblem, algorithm: Method, samples: SampleCounts, start: ArrayLike) -> Any:
     """`exact_risk` with less work, for ranking settings: to about 1e-5, and 1e-2 between many copies."""
     request = Request(problem, algorithm, samples, start, True, rough=True)
     return request.shaped(request.result().risks)
 
 
-def operations(problem: FiniteProblem, algorithm: Method, samples: Samples, rough: bool = False) -> float:
+def operations(
+    problem: FiniteProblem, algorithm: Method, samples: SampleCounts, rough: bool = False
+) -> float:
     """About how many operations `exact_risk` or `rough_risk` takes. It raises where they refuse."""
     return Request(problem, algorithm, samples, 0.0, True, rough).operations

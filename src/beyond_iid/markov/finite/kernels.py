@@ -76,6 +76,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
 
 @kernel
 def _make(begun: Any, samples: Samples, group: int, unit: int, count: int) -> None:
+    """The next samples of one unit of a group. The first unit draws them for all."""
     (chains, walk, crossing, has_gap, table, padded), (rows, at, targets) = begun, samples
     if not unit:
         if has_gap:

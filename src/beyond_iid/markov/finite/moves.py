@@ -78,6 +78,7 @@ def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
 
 @kernel
 def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
+    """The next moves of one unit of a group. The first unit draws them for all."""
     chains, (walk, search), law, (last, directions, decays), (drawn, moves, turned) = begun
     table, padded, usual_discount, trace, vectors = law
     rows, targets = samples.rows, samples.targets
