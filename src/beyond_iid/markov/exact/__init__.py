@@ -17,7 +17,7 @@ and their memory:
     squaring   (n m²)³ log T               small chains, however sticky
     stepping   (n m + e) m² T              any chain and any schedule, at moderate T
     krylov     k (n m + e) m² + k² n m²    large chains at a constant step, with k ≤ 800 vectors;
-               (n m)³                      or by the resolvent, for plain updates of a regression
+               (n m²)³                     or by the resolvent, for plain updates; (n m)³ on a regression
 
 The cost of powers in a Krylov space is not known beforehand, so it counts at about its least. A small step
 costs little, but a chain that mixes slowly needs many vectors. Each round that the system remembers adds a
@@ -25,15 +25,6 @@ rounding error there, so past some 1e8 only squaring will do. On a sparse chain,
 costs a product. The optimum and the residuals are float64, so a risk that should be zero can come out near
 1e-32 E Y².
 
-tests/markov/exact holds the results to these relative errors:
-
-    1e-12   every path, enumerated, for SGD, data drop and Parallel SGD on small random chains
-    1e-10   the same for each route, with schedules, extrapolation, momentum, batches, TDC, episodes,
-            off-policy moves, periods and first states; 1e-9 for the covariance
-    1e-9    twelve-digit values from a separate implementation
-    1e-10   a matrix power in 60 digits, with leaving probabilities to 1e-12, steps to 1e-11 and T to 1e15
-    1e-10   a chain of 3 states against itself as 30 dense states, with leaving probabilities to 1e-15
-    1e-6    the Krylov route against squaring, with steps to 1e-6 and T to 1e16
-    1e-8    the variance against a matrix power in 80 digits, with steps to 1e-9 and T to 1e18
-    1e-11   the sum of every covariance, for 1,500 instances
+tests/markov/exact holds the results to a relative 1e-8 or better against enumerated paths and matrix powers
+in 60 digits, and the Krylov route to 1e-6 against squaring.
 """

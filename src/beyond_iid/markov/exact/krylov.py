@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from beyond_iid._support.arguments import memory_limit
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS, RouteResult, Tolerance
-from beyond_iid.markov.exact.round_maps import Map, RoundMaps, source_count
+from beyond_iid.markov.exact.round_maps import Map, RoundMaps, has_low_rank, source_count
 from beyond_iid.markov.exact.squaring import Rounds, window_sums
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, stored_entries
@@ -31,14 +31,15 @@ _RESIDUALS = 1e-7, 1e-9, 1e-11, 1e-13, 1e-15  # asked of the spaces in turn, unt
 _OVERFLOW = 700  # the logarithm of a growth that no float64 holds
 _POLE, _POLES_APART = 10, 30  # a time t is served by a pole at 1 + 10/t, or by one so many times as far
 _FEW_STATES = 64  # whose eigenvalues cost little beside any space
+_WIDEST = 3000  # rows of a round's whole matrix
 _CALL = 1e5  # operations that take as long as a small call of NumPy
 
 
 def cost(system: System, windows: list[range], crossed: bool) -> tuple[float, float]:
     """The bytes that `outcome` usually takes for one gap, and the operations that it takes at least."""
     memory = _USUAL_VECTORS * _floats(system, crossed) + 4 * len(system.stages) * system.stages[0].keep.size
-    poles = len(_shifts(system, windows, crossed))
-    return 8.0 * memory, poles * _cost_of_a_pole(system) or _cost_of_powers(system, windows, crossed)
+    poles = len(_shifts(system, windows, crossed)) * _cost_of_a_pole(system, crossed)
+    return 8.0 * memory, poles or _cost_of_powers(system, windows, crossed)
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
@@ -73,14 +74,16 @@ def _cost_of_powers(system: System, windows: list[range], crossed: bool) -> floa
     """With about the fewest vectors seen where the chain, the features and the run are like these."""
     problem, states, m = system.problem, len(system.first_law), system.size
     slow = modes(problem) if 1 < states <= _FEW_STATES else np.median(problem.behaviour.diagonal())
-    rate = np.clip(
-        min(np.abs(1 - slow**system.definition.round_length).min(), 10 / system.condition), 1e-4, 1
+    rate = np.clip(np.abs(1 - slow**system.definition.round_length).min(), 1e-4, 1)
+    rounds, pace = (
+        max(window.stop for window in windows),
+        system.definition.step * np.trace(problem.covariance),
     )
-    rounds = max(window.stop for window in windows)
-    progress = min(1, system.definition.step * np.trace(problem.covariance) * rounds / 50)
-    vectors = (24 + 7 * len(system.output)) * system.runs**0.5 * progress**0.2 / (rate * system.uses) ** 0.125
-    vectors = min(4 * rounds**0.5, max(vectors, 2 * _STRIDE))
     moves = sum(v.length + (v.skip if system.is_sparse else bool(v.skip)) for v in system.visits)
+    # A run that goes far needs more, and a short step parts the slow modes from the rest by more digits.
+    progress = min(1, pace * rounds / 50) ** 0.2 * (0.82 - np.log10(np.clip(pace, 1 / rounds, 1)) / 8)
+    vectors = (22 + 7 * len(system.output)) * system.runs**0.75 * progress / rate**0.125 / moves**0.25
+    vectors = min(4 * rounds**0.5, max(vectors, 2 * _STRIDE))
     move = 16 * system.edges if system.is_sparse else states**2
     sample = 30 * len(system.origins) * m + 100 * system.edges * system.runs * system.is_coupled
     products = 3 * m**2 * (moves * move + system.uses * sample) + (25 + 10 * system.uses) * _CALL
@@ -88,9 +91,14 @@ def _cost_of_powers(system: System, windows: list[range], crossed: bool) -> floa
     return float(in_spaces + rounds.bit_length() * (30 * vectors**3 + 30 * _CALL))
 
 
-def _cost_of_a_pole(system: System) -> float:
+def _cost_of_a_pole(system: System, crossed: bool) -> float:
     side = float(len(system.first_law) * system.size)
-    return 2000 * _CALL + side**2 * (5000 + 3 * side) * (1 + system.runs**2) / 2
+    calls = 2000 + 450 * np.log2(system.definition.round_length)
+    if has_low_rank(system):
+        return float(calls * _CALL + side**2 * (5000 + 3 * side) * (1 + system.runs**2) / 2)
+    side *= system.size if crossed else (system.size + 1) / 2
+    products = sum(2 * visit.length.bit_length() - 1 for visit in system.visits)
+    return float(calls * _CALL + side**2 * (2 * products - 1) * (1200 + side)) if side < _WIDEST else 1e30
 
 
 def _shifts(system: System, windows: list[range], crossed: bool) -> tuple[float, ...]:
@@ -100,12 +108,13 @@ def _shifts(system: System, windows: list[range], crossed: bool) -> tuple[float,
     """
     problem, definition = system.problem, system.definition
     times = [time for window in windows for time in (window.start, len(window)) if time > 1]
-    is_plain = definition.is_plain and not definition.batched and system.uses == 1 and problem.is_regression
-    if not (is_plain and times and problem.starts_stationary and problem.period == 1) or system.is_sparse:
+    is_plain = definition.is_plain and not system.by_move and not system.is_sparse
+    if not (is_plain and times and problem.starts_stationary and problem.period == 1):
         return ()
-    if (most := _cost_of_powers(system, windows, crossed) / _cost_of_a_pole(system)) < 1:
-        return ()
+    most = _cost_of_powers(system, windows, crossed) / _cost_of_a_pole(system, crossed)
     steps = 1 - definition.step * definition.runs[-1].multiple * (problem.features**2).sum(axis=1)
+    if most < 1 or (steps.min() < 0 and not has_low_rank(system)):
+        return ()
     with np.errstate(all="ignore"):
         logs = np.log(np.append(modes(problem) ** definition.round_length, steps + 0j))
     if ((np.abs(logs.imag) > -logs.real) & (logs.real * min(times) > -40)).any():
@@ -167,7 +176,7 @@ class _Space:
             return bool(self.size >= -np.log(residual) * (1 + len(self._solvers)) / 2)
         if self.size % (4 * _STRIDE) == 0 and self._overflows():
             return True
-        return not abs(self._at_pole[self.size]) * residual < 1
+        return not abs(self._at_pole[self.sizes[1]]) * residual * 8 < 1  # the smaller space must pass
 
     def _overflows(self) -> bool:
         power = self.matrix(self.size)

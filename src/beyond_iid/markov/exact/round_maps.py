@@ -8,11 +8,13 @@ M(a) is divided by √π(a), and the output multiplied by it. In that norm the c
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
+from beyond_iid.markov.exact.squaring import round_matrices
 from beyond_iid.markov.exact.stepping import add_coupling, edge_arrays
 from beyond_iid.markov.exact.system import Stage, System, stored_entries
 from beyond_iid.markov.finite.transitions import hops_from_first, transition_power
@@ -28,6 +30,11 @@ _REFINED_FROM = 1e3  # an update over the shift, whose square Woodbury's identit
 def source_count(system: System) -> int:
     """How many vectors `RoundMaps.sources` gives."""
     return 1 + _starts_far(system) + (1 if system.problem.starts_stationary else _period(system))
+
+
+def has_low_rank(system: System) -> bool:
+    """Whether a round of the plain update changes z by a matrix of low rank that one state decides."""
+    return system.uses == 1 and not system.definition.batched and system.problem.is_regression
 
 
 def _starts_far(system: System) -> bool:
@@ -117,23 +124,49 @@ class RoundMaps:
         return found[:, :, :-1].swapaxes(0, 1).reshape(len(vectors), -1), means.reshape(len(vectors), -1)
 
     def resolvents(self, shift: float) -> tuple[Map, Map]:
-        """(1 + shift − L)⁻¹ for `forwards` and for `backwards`, if a round is a plain update of a regression.
+        """(1 + shift − L)⁻¹ for `forwards`, and with no gap for `backwards` too, from a stationary start."""
+        (second, first), states, m = self._matrices, len(self._root), self.system.size
+        inverse = linalg.inv((1 + shift) * np.eye(len(first)) - first, check_finite=False)
 
-        L is that update of M's columns, and then a map B of its rows and the state alone. The update has a
-        low rank, so by Woodbury's identity two matrices of B's size, n m, do for one of size n m².
-        """
-        (stage, maps, _), states, m = self._stages[0], len(self._root), self.system.size
+        def backwards(vector: np.ndarray) -> np.ndarray:
+            later = vector.reshape(states, -1, m).swapaxes(1, 2).reshape(states * m, -1)
+            earlier = _swapped((inverse.T @ later).reshape(states, m, -1))
+            self._take_constants(earlier)
+            return earlier.ravel()
+
+        if second is None:
+            return self._by_woodbury(shift, inverse), backwards
+        factors = linalg.lu_factor(((1 + shift) * np.eye(len(second)) - second).T, True, False)
+
+        def forwards(vector: np.ndarray) -> np.ndarray:
+            found = linalg.lapack.dgetrs(*factors, (self._entries(vector) * self._root).ravel(), 1)[0]
+            return self._vector(found.reshape(states, -1) / self._root)
+
+        return forwards, backwards
+
+    @cached_property
+    def _matrices(self) -> tuple[Any, np.ndarray]:
+        """L, unless it is of low rank beside B; and B, the round's map of M's rows and the state alone."""
+        states, m = len(self._root), self.system.size
+        if not has_low_rank(self.system):
+            second, first = round_matrices(self.system, np.array([self._gap]))
+            second, root = second.reshape(second.shape[-2:]), self._root.repeat(m)
+            second[:, len(self._stored) - 1 :: len(self._stored)] = 0  # no vector has any of M's last entry
+            return second, first * root / root[:, None]
         there = _moved([*self._skips[0], self._mix], np.eye(states)) if self._gap else np.eye(states)
-        back = _moved(self._skips[-1], self._mix)
-        rows = (
-            _moved([there], maps[..., None] * back[:, None, None])
-            .transpose(3, 1, 0, 2)
-            .reshape(states * m, -1)
+        rows = _moved(
+            [there], self._stages[0][1][..., None] * _moved(self._skips[-1], self._mix)[:, None, None]
         )
-        inverse = linalg.inv((1 + shift) * np.eye(states * m) - rows, check_finite=False)
+        return None, rows.transpose(3, 1, 0, 2).reshape(states * m, -1)
+
+    def _by_woodbury(self, shift: float, inverse: np.ndarray) -> Map:
+        """L is an update of M's columns and then B, so two matrices of size n m do for one of size n m²."""
+        stage, states, m = self.system.stages[0], len(self._root), self.system.size
         onward = (1 + shift) * inverse - np.eye(states * m)
         inner = np.einsum("ark,bks->arbs", stage.probe, stage.gain)[:, None, :, :, None]
-        small = (onward.reshape(states, m, 1, states, m, 1) * inner).reshape(len(rows) * self.system.runs, -1)
+        small = (onward.reshape(states, m, 1, states, m, 1) * inner).reshape(
+            len(inverse) * self.system.runs, -1
+        )
         factors = linalg.lu_factor(small + np.eye(len(small)), check_finite=False)
         probe, gain = _swapped(stage.probe), _swapped(stage.gain)
 
@@ -147,13 +180,7 @@ class RoundMaps:
             found = forwards(vector)
             return found + forwards(vector - shift * found + (self.forwards(found) - found))
 
-        def backwards(vector: np.ndarray) -> np.ndarray:
-            later = vector.reshape(states, -1, m).swapaxes(1, 2).reshape(states * m, -1)
-            earlier = _swapped((inverse.T @ later).reshape(states, m, -1))
-            self._take_constants(earlier)
-            return earlier.ravel()
-
-        return refined if np.abs(inner).max() > _REFINED_FROM * shift else forwards, backwards
+        return refined if np.abs(inner).max() > _REFINED_FROM * shift else forwards
 
     def _round(self, entries: np.ndarray) -> np.ndarray:
         if self._gap:

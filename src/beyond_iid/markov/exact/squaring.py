@@ -131,11 +131,17 @@ def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[
         mirror = lift(layout.times(system.output, transposed=True)[:, None, :, None]) * there
         added = (added + mirror) * lift(0.5)
     added = held(added).reshape(len(gaps), len(system.output), states * system.size, -1)
-    second = _crossed_round(system, gaps, lift)[:, None] if gaps[0] else _one_round(system, layout, lift)
-    first, h = _one_round(system, None, lift), held(lift(np.tile([*system.output, *system.estimate], states)))
+    second, first = round_matrices(system, gaps, lift)
+    h = held(lift(np.tile([*system.output, *system.estimate], states)))
     law, z = _stochastic(system.first_law[None], lift).reshape(-1, 1), lift(system.start)
     moments, means = (held(law * each).reshape(-1, 1) for each in (z[layout.rows] * z[layout.columns], z))
     return Rounds(second, first, held(first) @ added, h @ added * held(lift(0.5)), h), (moments, means)
+
+
+def round_matrices(system: System, gaps: np.ndarray, lift: Any = np.asarray) -> tuple[Any, Any]:
+    """L, stacked by the gap if that is positive, and B."""
+    layout, first = stored_entries(system.size, False), _one_round(system, None, lift)
+    return _crossed_round(system, gaps, lift)[:, None] if gaps[0] else _one_round(system, layout, lift), first
 
 
 def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:

@@ -133,11 +133,6 @@ class System:
         cases[self.origins, self.problem.moves.targets] = np.arange(self.edges)
         return cases
 
-    @property
-    def condition(self) -> float:
-        """The condition number of E[xxᵀ], on the axes of z."""
-        return float(self._curvatures.max() / self._curvatures.min())
-
     @cached_property
     def memory(self) -> float:
         """About how many rounds the chain takes to mix, or a constant step to forget the start."""
