@@ -93,7 +93,7 @@ def _cost_of_powers(system: System, windows: list[range], crossed: bool) -> floa
 
 def _cost_of_a_pole(system: System, crossed: bool) -> float:
     side = float(len(system.first_law) * system.size)
-    calls = 2000 + 450 * np.log2(system.definition.round_length)
+    calls = 2300 + 400 * np.log2(system.definition.round_length)
     if has_low_rank(system):
         return float(calls * _CALL + side**2 * (5000 + 3 * side) * (1 + system.runs**2) / 2)
     side *= system.size if crossed else (system.size + 1) / 2

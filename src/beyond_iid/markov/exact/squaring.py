@@ -79,7 +79,8 @@ def cost(system: System, windows: list[range], crossed: bool) -> tuple[float, fl
     products = sum(_PRODUCTS[0 if is_short else _slices(left)] for left in range(1, bits))
     products += sum(2 * visit.length.bit_length() - 1 for visit in system.visits) * (1 if is_short else 7)
     feeds = bits * len(system.output) * states * m * (side + states * m)
-    return 8 * _ARRAYS_ALIVE * side**2, 2 * side * (products * side * (side + 50) + feeds)
+    entry = side + (50 if is_short else 100)  # slicing for extra precision passes over each entry often
+    return 8 * _ARRAYS_ALIVE * side**2, 2 * side * (products * side * entry + feeds)
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
