@@ -38,67 +38,75 @@ class Reading:
         """The batch for `take_rounds`. The kernel `learn` takes these replicates' samples into `learner`."""
         layout, definition, order = self.layout, self.plan.definition, self.order
         chains, samples = self.source.begin(self.plan.seed, numbers, layout, self._size)
-        slots = layout.numbers(self._block if order is None else self._rounds * self.uses, dtype=np.uint64)
-        chosen, orders = samples, layout.numbers(0, 4, dtype=np.uint64)
+        make, choose = address_of(self.source.make, chains, samples, 0, 0, 0), 0
+        learn = with_update(learn, definition, address_of)(learner, samples, (0, 0, np.empty(0)))
+        slots, generators = layout.numbers(0, dtype=np.uint64), layout.numbers(0, 4, dtype=np.uint64)
+        chosen = samples
         if order is not None:
+            slots = layout.numbers(self._rounds * self.uses, dtype=np.uint64)
             slots.array[:] = (self.length * np.arange(self._rounds)[:, None] + order).reshape(-1, 1)
             chosen = new_samples(layout, self._block, self.source.vectors)
         if definition.is_random:
-            orders = new_generators(self.plan.seed, Purpose.REPLAY, numbers.reshape(-1, layout.unit))
-        cursor = _Cursor(
-            length=self.length,
-            uses=self.uses,
-            in_order=order is None,
-            at_random=definition.is_random,
-            units=-(-distinct(numbers) // layout.unit),
-            grouped=layout.lanes // layout.unit,
-            orders=orders,
-            slots=slots,
-            chosen=chosen,
-            stop=self.stop.flag,
-        )
-        make = address_of(self.source.make, chains, samples, 0, 0, 0)
-        learn = with_update(learn, definition, address_of)(learner, samples, (0, 0, np.empty(0)))
-        return Typed(((make, learn), learner, chains, samples, cursor))
+            generators = new_generators(self.plan.seed, Purpose.REPLAY, numbers.reshape(-1, layout.unit))
+        if not definition.is_random or layout.unit == 1:
+            chosen = chosen._replace(rows=samples.rows)
+        orders = _Orders(self.length, self.uses, generators, slots, chosen)
+        if order is not None:
+            choose = address_of(_choose, samples, orders, 0, 0, 0)
+        units = -(-distinct(numbers) // layout.unit), layout.lanes // layout.unit
+        return Typed(((make, choose, learn), learner, chains, samples, orders, units, self.stop.flag))
 
 
-class _Cursor(NamedTuple):
-    """A `Reading` for one batch, as a kernel sees it."""
+class _Orders(NamedTuple):
+    """The orders of the rounds that are made at a time, and room for the samples that they choose."""
 
     length: int  # the samples that a round makes
     uses: int  # and its steps
-    in_order: bool  # each is used once, as it is made
-    at_random: bool
-    units: int
-    grouped: int  # units that are drawn together
-    orders: Any  # a generator for each unit
+    generators: Any  # one for each unit, or none if the order is fixed
     slots: Any  # the sample that each step reads
     chosen: Samples
-    stop: Any
 
 
 @kernel
 def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
-    """Take `count` steps, which are whole rounds, in every unit."""
-    (make, learn), learner, chains, samples, cursor = borrowed(batch)
-    slots, block = cursor.slots, len(cursor.chosen.at)
-    for group in range(-(-cursor.units // cursor.grouped)):
-        for done in range(0, count, len(slots)):
-            uses = min(len(slots), count - done)
-            made = uses if cursor.in_order else uses // cursor.uses * cursor.length
-            for within in range(min(cursor.grouped, cursor.units - group * cursor.grouped)):
-                call_at(make, chains, samples, group, within, made)
-                unit = group * cursor.grouped + within
-                if cursor.at_random:
-                    _draw_slots(slots[:uses], cursor.length, cursor.uses, cursor.orders[unit])
-                for first in range(0, uses, block):
-                    if cursor.stop[0]:
+    """Take `count` steps, which are whole rounds, in every unit. `grouped` units are drawn together."""
+    (make, choose, learn), learner, chains, samples, orders, (units, grouped), stop = borrowed(batch)
+    rows, at, targets = orders.chosen
+    at_once = len(orders.slots) if choose else len(at)
+    for group in range(-(-units // grouped)):
+        for done in range(0, count, at_once):
+            uses = min(at_once, count - done)
+            made = uses // orders.uses * orders.length if choose else uses
+            for unit in range(group * grouped, min((group + 1) * grouped, units)):
+                call_at(make, chains, samples, group, unit - group * grouped, made)
+                for first in range(0, uses, len(at)):
+                    if stop[0]:
                         return
-                    used = Samples(samples.rows, samples.at[:uses], samples.targets)
-                    if not cursor.in_order:
-                        used = _chosen(samples, slots[first : min(first + block, uses)], cursor)
-                    place = unit, done + first, borrowed(schedule)
-                    call_at(learn, update, parameters, learner, used, place)
+                    if choose:
+                        call_at(choose, samples, orders, unit, first, uses)
+                    used = Samples(rows, at[: min(len(at), uses - first)], targets)
+                    call_at(
+                        learn, update, parameters, learner, used, (unit, done + first, borrowed(schedule))
+                    )
+
+
+@kernel
+def _choose(samples: Samples, orders: _Orders, unit: int, first: int, uses: int) -> None:
+    """Choose the samples of a block of steps. Rows are copied only if the lanes choose different ones."""
+    (rows, at, targets), at_random = orders.chosen, len(orders.generators) > 0
+    if at_random and not first:
+        _draw_slots(orders.slots[:uses], orders.length, orders.uses, orders.generators[unit])
+    slots = orders.slots[first : min(first + len(at), uses)]
+    if lanes(slots) == 1 or not at_random:
+        for t in range(len(slots)):
+            at[t], targets[t] = samples.at[slots[t, 0]], samples.targets[slots[t, 0]]
+        return
+    for t in range(len(slots)):
+        for lane in range(lanes(slots)):
+            targets[t, lane] = samples.targets[slots[t, lane], lane]
+        for j in range(len(rows[t])):
+            for lane in range(lanes(slots)):
+                rows[t][j, lane] = samples.rows[slots[t, lane]][j, lane]
 
 
 @inline
@@ -110,20 +118,3 @@ def _draw_slots(slots: Any, length: int, uses: int, generator: Any) -> None:
         for t in range(number * uses, (number + 1) * uses):
             for lane in range(lanes(slots)):
                 slots[t, lane] = first + int(uniform(slots[t, lane]) * uses)
-
-
-@inline
-def _chosen(samples: Samples, slots: Any, cursor: _Cursor) -> Samples:
-    """The samples in these slots. Rows are copied only if the lanes choose different ones."""
-    rows, at, targets = cursor.chosen
-    if lanes(slots) == 1 or not cursor.at_random:
-        for t in range(len(slots)):
-            at[t], targets[t] = samples.at[slots[t, 0]], samples.targets[slots[t, 0]]
-        return Samples(samples.rows, at[: len(slots)], targets)
-    for t in range(len(slots)):
-        for lane in range(lanes(slots)):
-            targets[t, lane] = samples.targets[slots[t, lane], lane]
-        for j in range(len(rows[t])):
-            for lane in range(lanes(slots)):
-                rows[t][j, lane] = samples.rows[slots[t, lane]][j, lane]
-    return Samples(rows, at[: len(slots)], targets)
