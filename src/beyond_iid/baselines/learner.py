@@ -48,11 +48,10 @@ class SharesFirstFit:
     first_fits: dict[Hashable, Any] | None = None
 
     def _shared(self, fit: Callable[[], Any], *deciding: Hashable) -> Any:
-        if self.first_fits is None:
-            return fit()
-        if deciding not in self.first_fits:
-            self.first_fits[deciding] = fit()
-        return copy.deepcopy(self.first_fits[deciding])
+        fits = {} if self.first_fits is None else self.first_fits
+        if deciding not in fits:
+            fits[deciding] = fit()
+        return copy.deepcopy(fits[deciding]) if fits is self.first_fits else fits[deciding]
 
 
 def stored_bytes(*arrays: np.ndarray) -> int:
