@@ -84,7 +84,7 @@ def _spans(timings: Sequence[Timing], key: Callable[[Case], tuple[str, str]]) ->
     gains: dict[tuple[str, str], list[float]] = {}
     for timing in timings:
         gains.setdefault(key(timing.case), []).append(timing.gain)
-    return {group: f"{_short(min(own))}–{_short(max(own))}" for group, own in gains.items()}
+    return {group: "–".join(dict.fromkeys(map(_short, (min(own), max(own))))) for group, own in gains.items()}
 
 
 def _short(gain: float) -> str:

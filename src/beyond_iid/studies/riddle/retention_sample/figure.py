@@ -59,4 +59,4 @@ def _levels(axes: Axes, scores: pd.DataFrame) -> None:
         level, colour = scores.set_index("method").original[method], look(SERIES[method])["color"]
         axes.axhline(level, color=colour, linestyle=":", linewidth=1.1, label=NAMES[method])
         style = {"color": colour, "fontsize": "small", "ha": side, "va": "bottom"}
-        axes.text(x, level, NAMES[method], transform=axes.get_yaxis_transform(), **style)
+        axes.annotate(NAMES[method], (x, level), (0, 3), axes.get_yaxis_transform(), "offset points", **style)
