@@ -166,6 +166,8 @@ def _add_product(out: Any, x: Any, matrix: Any, is_upper: bool) -> None:
         for j in range(is_upper * i // lanes(matrix), len(out)):
             first = a * plain(matrix[i][j]) + b * plain(matrix[i + 1][j])
             out[j] += first + (c * plain(matrix[i + 2][j]) + d * plain(matrix[i + 3][j]))
-    for i in range(rows // 4 * 4, rows):
-        for j in range(len(out)):
-            out[j] += plain(x[i]) * plain(matrix[i][j])
+    for j in range(len(out) if rows % 4 else 0):
+        total = out[j]
+        for i in range(rows % 4):
+            total += plain(x[rows - rows % 4 + i]) * plain(matrix[rows - rows % 4 + i][j])
+        out[j] = total
