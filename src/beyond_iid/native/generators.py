@@ -4,7 +4,6 @@ A generator is a column of four words (a, b, c, counter). It is named by a seed,
 by nothing else: not its lane, its neighbours or how many words are drawn at a time.
 """
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,22 +13,15 @@ from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors
 
 _1, _3, _11, _24, _40 = (np.uint64(n) for n in (1, 3, 11, 24, 40))
-_PURPOSES = 8
 _WARM_UP = 12  # words that NumPy, too, discards after seeding
 
 
 def new_generators(seed: np.random.SeedSequence, purpose: int, numbers: NDArray[np.uint64]) -> Vectors:
     """A generator for each of `numbers`, of shape (groups, lanes). `[group]` selects a vector of them."""
-    assert purpose < _PURPOSES
     generators = Vectors(len(numbers), 4, lanes=numbers.shape[1], dtype=np.uint64)
-    key: Any = _keys(seed)[3 * purpose : 3 * purpose + 3]
+    key: Any = seed.generate_state(3 * (purpose + 1), np.uint64)[-3:]
     _seed(generators.array, key, np.array(numbers, order="C"))
     return generators
-
-
-@lru_cache(maxsize=1)
-def _keys(seed: np.random.SeedSequence) -> NDArray[Any]:
-    return seed.generate_state(3 * _PURPOSES, np.uint64)
 
 
 @kernel

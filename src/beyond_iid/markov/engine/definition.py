@@ -95,11 +95,6 @@ class Definition:
         return self.is_plain and self.step is not None and len(self.runs) == 1 and not self.solves
 
     @property
-    def takes_single_steps(self) -> bool:
-        """Whether a round is one step, on the next sample."""
-        return self.pattern == Pattern(0, 1) and self.copies == 1 and not self.solves
-
-    @property
     def reads_in_time_order(self) -> bool:
         """Whether every round reads the same samples, at least one and none twice, in time order."""
         if self.pattern is not None:

@@ -94,6 +94,9 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     take, origin = with_update(take_rounds, definition), 0.0 if definition.is_plain else optimum
     learn = plain_steps if definition.is_plain else own_steps
     first_summed = plan.first_summed
+    known_axes = 0  # of the memory, which only a user's update reads
+    if not (layout.is_wide or definition.is_plain):
+        known_axes = 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
@@ -102,8 +105,6 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
         layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
         layout.coordinates(best)[:] = optimum
         best = Vectors.over(best.array[: 0 if source.gives_responses else None])
-        known_axes = 1 + (definition.memory_vectors <= _FEW_MEMORIES)
-        known_axes *= not (layout.is_wide or definition.is_plain)
         summing = np.zeros(1, bool)
         runs = Runs(
             uses=uses,

@@ -112,8 +112,10 @@ def _compiled_dot(x: Any, y: Any) -> Any:
 
     def of_numbers(x: Any, y: Any) -> Any:
         whole = len(x) & -8
-        if whole < 2 * WIDE:
-            return eight_sums(x, y, whole) + one_sum(x, y, whole, len(x))
+        if not whole:
+            return one_sum(x, y, 0, len(x))
+        if whole == WIDE:  # short enough to be kept in registers, which a vector load would prevent
+            return eight_sums(x, y, WIDE) + one_sum(x, y, whole, len(x))
         sums = eight_at(x, 0) * eight_at(y, 0)
         for j in range(8, whole, 8):
             sums += eight_at(x, j) * eight_at(y, j)

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.algorithms import Algorithm
 from beyond_iid.markov.engine.definition import Definition
+from beyond_iid.markov.engine.layout import dot
 from beyond_iid.markov.engine.step_lanes import DIVERGENCE_FACTOR, sums_in_lanes
 from beyond_iid.markov.engine.updates import move_arguments, packed_moves, with_update
 from beyond_iid.markov.extensions import Method
 from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import in_eights, lane_sum, zero
 
 Rounds = tuple[int, int, int, np.ndarray, np.ndarray, np.ndarray]
 """A block of rounds: their first row; how often they repeat, each time a round further on; its length;
@@ -199,7 +199,7 @@ def _rounds(
                 for use in range(np.uint64(first), np.uint64(end)):
                     row, state = np.uint64(start + repeat * length + uses[use]), own_states[np.uint64(copy)]
                     w, y = state[0], response[row]
-                    prediction = _dot(borrowed(anchor) if batched else w, probes[row])
+                    prediction = dot(borrowed(anchor) if batched else w, probes[row])
                     largest = abs(y) if abs(y) > largest else largest
                     if abs(prediction) > limit * largest or not step:
                         steps[run] = step = 0.0
@@ -217,17 +217,6 @@ def _rounds(
                     _add_mean(total, states, run)
                 first = end
     return largest
-
-
-@inline
-def _dot(w: np.ndarray, x: np.ndarray) -> float:
-    """⟨w, x⟩ as eight sums, since a step must wait for each addition of the longest one."""
-    rest, sums = 0.0, zero(in_eights(w))
-    for j in range(np.uint64(len(w) & -8), np.uint64(len(w))):
-        rest += w[j] * x[j]
-    for j in range(len(w) // 8):
-        sums += in_eights(w)[j] * in_eights(x)[j]
-    return lane_sum(sums) + rest if len(w) >= 8 else rest
 
 
 @inline

@@ -19,7 +19,7 @@ _CHANGE = np.dtype([("axis", np.uint64), ("drift", float), ("spread", float), ("
 
 def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lanes: int) -> Simulator:
     """The simulator of an algorithm that gives each instance one step a round."""
-    problem = tables.problem
+    problem, first_summed = tables.problem, plan.first_summed
     x, changes = problem.features.sum(axis=1), np.empty(len(problem.features), _CHANGE)
     changes["axis"] = np.abs(problem.features).argmax(axis=1)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -33,9 +33,7 @@ def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lan
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
-            _rounds(
-                rounds, iterates.errors, iterates.totals, chains, walk, changes, done >= plan.first_summed
-            )
+            _rounds(rounds, iterates.errors, iterates.totals, chains, walk, changes, done >= first_summed)
             (moments, iterate), done = iterates.collect(), done + rounds
             return rounds * iterate - moments, iterate
 
