@@ -22,13 +22,18 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wra
 HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False}  # those of `inline`, for an overload
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a module-level function on its first call, and keep the machine code on disk."""
-    dispatcher: Any = uncached(function)
+    dispatcher: Any = uncached(function, **options)
     if source_file(function.__module__) and dispatcher is not _refuse:
         dispatcher._cache = KernelCache(folder_of(function.__module__), function.__name__)
         dispatcher.compile = _in_turn(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes and returns no array. It counts no references, so it compiles sooner."""
+    return kernel(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
@@ -42,7 +47,7 @@ def inline(function: Function) -> Function:
 def uncached(function: Function, **options: Any) -> Function:
     """Compile a function, or a kernel again, for this process alone."""
     plain = getattr(function, "py_func", function)
-    if (compiled := numba.njit(**_OPTIONS, **options)(plain)) is plain:
+    if (compiled := numba.njit(**_OPTIONS | options)(plain)) is plain:
         return cast(Function, _refuse)
     compiled.typeof_pyval = _type_of
     return cast(Function, compiled)
