@@ -13,7 +13,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from beyond_iid.sketch.penalty import Solve
 
-_MOST_AT_ONCE, _MOST_IN_ALL = 64, 256  # examples; beyond either, a fresh factor is made
+MOST_AT_ONCE, _MOST_IN_ALL = 64, 256  # examples; beyond either, a fresh factor is made
 _FEWEST_UNKNOWNS = 1024  # a smaller system is factorised in a moment
 
 
@@ -48,10 +48,6 @@ class KeptFactors:
         elif system.factor_bytes * len(self.solves) > self.room:
             self.solves.clear()
         return solve
-
-
-def is_small(examples: int) -> bool:
-    return examples <= _MOST_AT_ONCE
 
 
 def with_rows(solve: Solve, columns: np.ndarray, sign: float) -> Solve:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from beyond_iid.sketch.corrections import is_small
+from beyond_iid.sketch.corrections import MOST_AT_ONCE
 from beyond_iid.sketch.examples import in_settled_order
 from beyond_iid.sketch.layout import cells_for_pairs, lay_out_pairs
 from beyond_iid.sketch.learner import DIFFERENT_HASHES, AdditiveLearner, TrainingData, same_arrays
@@ -113,7 +113,7 @@ class PairLearner(AdditiveLearner):
     def _with(self, parameters: Parameters, counts: PairCounts, change: TrainingData | None) -> Self:
         """These counts, with the old ones' factors if a small `change` made the difference."""
         hashed = None
-        if change is not None and is_small(len(change.targets)):
+        if change is not None and len(change.targets) <= MOST_AT_ONCE:
             hashed = Hashed(counts.coder(change.X), change.targets, change.weights)
         factors = self.counts.factors.after(
             hashed, parameters.max_memory - counts.nbytes - counts.sums.nbytes

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import inline, lean_kernel
 from beyond_iid.native.vectors import Vectors, minimum, sqrt, zero
 from beyond_iid.sketch.features import MOST_FEATURES
 
@@ -72,18 +72,23 @@ def _workspace(classes: int, _thread: int) -> Workspace:
     )
 
 
-@kernel
-def vote(
-    cells: Any, queries: np.ndarray, X: np.ndarray, penalty: float, work: Any, votes: np.ndarray
-) -> None:
-    """Add each row's vote to `votes`, queries × classes. `queries` are the sorted entries of X."""
-    tile, sums, present, last = work.tile, work.sums, work.present, 0
+@lean_kernel
+def read_cells(cells: Any, queries: np.ndarray, work: Any, summed: Any, ballot: Any) -> None:
+    """Add up the cell of each of these sorted entries. Store its sums in `summed`, or else let it vote.
+
+    `summed` is the last four arrays of a `Segment`. `ballot` is the features of the queries, the penalty, and
+    the votes, queries × classes. One kernel does both, since much of its time to compile goes on `cells`.
+    """
+    (X, penalty, votes), tile, sums, present, last = ballot, work.tile, work.sums, work.present, 0
     while last < len(queries):
         key, first = queries[last] >> PLACE_BITS, last
         while last < len(queries) and queries[last] >> PLACE_BITS == key:
             last += 1
         k = cells.widths[key >> BITS]
-        found, spread = _add_up(cells, key, work, True)
+        found, spread = _add_up(cells, key, work, len(votes) > 0)
+        if not len(votes):
+            _store(work, found, k, summed, first)
+            continue
         found = _centre(work, found, k, spread)
         if not found:
             continue
@@ -94,8 +99,8 @@ def vote(
         for start in range(first - found, last, _LANES):
             for j in range(k):
                 tile[j][0] = zero(tile)
-            used = min(last - start, _LANES)
-            means = min(max(first - start, 0), used)
+            used = last - start if last - start < _LANES else _LANES
+            means = 0 if first < start else (first - start if first - start < used else used)
             for lane in range(means):
                 for j in range(k):
                     tile[j][0, lane] = sums[present[start - first + found + lane, 0]][0, j]
@@ -113,33 +118,23 @@ def vote(
                     votes[np.uint64(queries[start + lane] & PLACE), present[c, 0]] += work.odds[c, lane]
 
 
-@kernel
-def sum_cells(
-    cells: Any,
-    keys: np.ndarray,
-    work: Any,
-    scatters: np.ndarray,
-    starts: np.ndarray,
-    labels: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Fill in the summed part of a `Segment` that has the cells with these keys."""
-    place = 0
-    for cell in range(len(keys)):
-        found, k, at = _add_up(cells, keys[cell], work, False)[0], cells.widths[keys[cell] >> BITS], 0
-        for i in range(k):
-            for j in range(i, k):
-                scatters[cell, at], at = work.scatter[i][0, j], at + 1
-        for c in range(found):
-            labels[place], left = (label := work.present[c, 0]), False
-            for j in range(2 + k):
-                sums[place, j] = value = work.tallies[label, j] if j < 2 else work.sums[label][0, j - 2]
-                left |= value != 0
-            place += left  # a class that was forgotten leaves nothing
-        starts[cell + 1] = place
+@inline
+def _store(work: Any, found: int, k: int, summed: Any, cell: int) -> None:
+    scatters, starts, labels, sums = summed
+    at, place = 0, starts[cell]
+    for i in range(k):
+        for j in range(i, k):
+            scatters[cell, at], at = work.scatter[i][0, j], at + 1
+    for c in range(found):
+        labels[place], left = (label := work.present[c, 0]), False
+        for j in range(2 + k):
+            sums[place, j] = value = work.tallies[label, j] if j < 2 else work.sums[label][0, j - 2]
+            left |= value != 0
+        place += left  # a class that was forgotten leaves nothing
+    starts[cell + 1] = place
 
 
-@kernel
+@lean_kernel
 def could_be_learned(cells: Any, keys: np.ndarray, heaviest: float, work: Any) -> bool:
     """Whether some examples could have these cells' sums, after weights up to `heaviest` were taken out."""
     for key in keys:

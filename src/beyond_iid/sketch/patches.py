@@ -15,7 +15,7 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory, whole_number
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import lean_kernel
 from beyond_iid.sketch.hashes import Seed, bits_of, image_shape
 
 QUARTERS = 4
@@ -164,55 +164,40 @@ class Pooler:
             images = images / np.maximum(np.abs(images).max(axis=(1, 2, 3), keepdims=True), 1e-30)
             padded = np.pad(images, [(0, 0), (0, 0), margin, margin], mode="edge")
             lines = np.ascontiguousarray(padded.reshape(len(images), -1))
-            span = (height - 1) * stride + width
-            scratch = np.empty(span, np.float32), np.empty(span, np.uint32), np.empty(self.n_cells, np.uint32)
-            _pool(lines, filters, taps, stride, self.blocks, roots, pooled[block], *scratch)
+            response = np.zeros((height - 1) * stride + width, np.float32)
+            for bank, first in enumerate(range(0, self.n_rows, len(self.blocks))):
+                codes = np.zeros((len(lines), len(response)), np.uint32)
+                _local_codes(lines, filters[bank], taps, response, codes)
+                blocks = self.blocks[: self.n_rows - first]
+                counts = np.zeros((len(lines), len(blocks), self.n_cells), np.uint32)
+                _count_codes(codes, stride, blocks, counts)
+                pooled[block, first : first + len(blocks)] = roots.take(counts)
 
         in_blocks(work, len(X), max(1, 2**18 // math.prod(self.shape)), threads)
         return pooled.reshape(len(X), self.n_rows * self.n_cells)
 
 
-@kernel
-def _pool(
-    images: np.ndarray,
-    filters: np.ndarray,
-    taps: np.ndarray,
-    stride: int,
-    blocks: np.ndarray,
-    roots: np.ndarray,
-    pooled: np.ndarray,
-    response: np.ndarray,
-    codes: np.ndarray,
-    counts: np.ndarray,
+@lean_kernel
+def _local_codes(
+    images: np.ndarray, bank: np.ndarray, taps: np.ndarray, response: np.ndarray, codes: np.ndarray
 ) -> None:
     """An image is one long line, so that a filter's tap is one shifted copy of it."""
+    span = np.uint64(len(response))
     for i in range(len(images)):
-        for row in range(pooled.shape[1]):
-            bank, block = row // len(blocks), row % len(blocks)
-            if block == 0:
-                _local_codes(images[i], filters[bank], taps, response, codes)
-            for cell in range(len(counts)):
-                counts[cell] = 0
+        for bit in range(len(bank)):
+            for tap in range(len(taps)):
+                weight, shift = bank[bit, tap], taps[tap]
+                for pixel in range(span):
+                    response[pixel] += weight * images[i, shift + pixel]
+            for pixel in range(span):
+                codes[i, pixel] = 2 * codes[i, pixel] + (response[pixel] > np.float32(_FLAT))
+                response[pixel] = 0
+
+
+@lean_kernel
+def _count_codes(codes: np.ndarray, stride: int, blocks: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(codes)):
+        for block in range(len(blocks)):
             for down in range(blocks[block, 0], blocks[block, 1]):
                 for across in range(blocks[block, 2], blocks[block, 3]):
-                    counts[codes[np.uint64(down * stride + across)]] += 1
-            for cell in range(len(counts)):
-                pooled[i, row, cell] = roots[counts[cell]]
-
-
-@kernel
-def _local_codes(
-    image: np.ndarray, bank: np.ndarray, taps: np.ndarray, response: np.ndarray, codes: np.ndarray
-) -> None:
-    span = np.uint64(len(codes))
-    for pixel in range(span):
-        codes[pixel] = 0
-    for bit in range(len(bank)):
-        for pixel in range(span):
-            response[pixel] = 0
-        for tap in range(len(taps)):
-            weight, shift = bank[bit, tap], taps[tap]
-            for pixel in range(span):
-                response[pixel] += weight * image[shift + pixel]
-        for pixel in range(span):
-            codes[pixel] = 2 * codes[pixel] + (response[pixel] > np.float32(_FLAT))
+                    counts[i, block, codes[i, np.uint64(down * stride + across)]] += 1

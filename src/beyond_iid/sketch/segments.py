@@ -67,8 +67,9 @@ class LocalCells(NamedTuple):
         return codes | np.arange(len(self.depths)) << BITS
 
     def votes(self, features: np.ndarray, codes: np.ndarray, penalty: float, classes: int) -> np.ndarray:
-        votes, work = np.zeros((len(features), classes)), workspace(classes)
-        discriminants.vote(self._padded(), entries_of(self.keys(codes)), features, penalty, work, votes)
+        votes, queries = np.zeros((len(features), classes)), entries_of(self.keys(codes))
+        ballot, unused = (features, penalty, votes), self.segments[0][-4:]
+        discriminants.read_cells(self._padded(), queries, workspace(classes), unused, ballot)
         return votes
 
     def could_be_learned(self, codes: np.ndarray, heaviest: float, classes: int) -> bool:
@@ -165,8 +166,10 @@ class LocalCells(NamedTuple):
         scatters, starts = np.zeros((len(keys), like.scatters.shape[1])), np.zeros(len(keys) + 1, np.int64)
         labels, sums = np.zeros(most, np.int64), np.zeros((most, like.sums.shape[1]))
         if len(keys):
-            work = workspace(classes)
-            discriminants.sum_cells(self._padded(), keys, work, scatters, starts, labels, sums)
+            summed, no_ballot = (scatters, starts, labels, sums), (like.features, 0.0, sums[:0])
+            discriminants.read_cells(
+                self._padded(), keys << PLACE_BITS, workspace(classes), summed, no_ballot
+            )
         return scatters, starts, labels[: starts[-1]].copy(), sums[: starts[-1]].copy()
 
     def _cell_of(self, keys: np.ndarray) -> np.ndarray:
