@@ -12,7 +12,6 @@ from sklearn.utils import check_random_state
 from beyond_iid.sketch.counting import PairLearner
 from beyond_iid.sketch.examples import validated, weighed
 from beyond_iid.sketch.fitted import FittedSketch
-from beyond_iid.sketch.inputs import fit_input_map
 from beyond_iid.sketch.layout import cells_for_pairs
 from beyond_iid.sketch.learner import AdditiveLearner, BaseLearner, PreviousModel, TrainingData
 from beyond_iid.sketch.local import LocalLearner
@@ -32,7 +31,6 @@ class SketchEstimator(FittedSketch, ABC):
     n_features_in_: int
 
     _is_classifier: bool
-    _fit_input_map = staticmethod(fit_input_map)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Forget everything, fix the input map and the hash functions, and learn from these examples.
@@ -185,7 +183,7 @@ class SketchEstimator(FittedSketch, ABC):
 
     def _parameters(self) -> Parameters:
         given = {name: value for name, value in vars(self).items() if name in _NAMES}
-        return Parameters(self._is_classifier, **given, fit_input_map=self._fit_input_map)
+        return Parameters(self._is_classifier, **given)
 
     def _additive(self, method: str) -> AdditiveLearner:
         if not isinstance(learner := self._fitted, AdditiveLearner):

@@ -25,7 +25,7 @@ import numpy as np
 from scipy.linalg import eigh, lu, qr
 from scipy.sparse import csr_array, issparse
 
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import inline, lean_kernel
 from beyond_iid.native.vectors import Vectors, zero
 from beyond_iid.sketch.inputs import LARGEST, InputMap, dense, fit_input_map
 
@@ -166,18 +166,18 @@ def _components(
 
     The mean along each diagonal is a convolution, whose spectrum is the mean power of the rows.
     """
-    from scipy.fft import irfft, rfft
+    from scipy.fft import irfft, next_fast_len, rfft
 
     (rows, width), some = X.shape, dense(X[:: -(-X.shape[0] // 1000)])
-    spectra = (rfft(part - offset, 2 * width) for part in _in_cache(some))
+    length = 2 * next_fast_len(width, real=True)
+    spectra = (rfft(part - offset, length) for part in _in_cache(some))
     power = sum(np.square(np.abs(part)).sum(axis=0) for part in spectra) * (blend / some.size)
     basis = moved = rng.standard_normal((width, min(width, count + _SPARE)))
     for number in range(_PASSES + 1):
         basis = lu(moved, permute_l=True, check_finite=False)[0] if number else basis
-        moved = X.T @ (X @ basis * ((1 - blend) / rows))
+        moved = X.T @ ((X @ basis - offset @ basis) * ((1 - blend) / rows))
         for part, target in zip(_in_cache(basis.T), _in_cache(moved.T), strict=True):
-            target += irfft(rfft(part, 2 * width) * power)[:, :width]
-            target -= np.outer((1 - blend) * (part @ offset), offset)
+            target += irfft(rfft(part, length) * power)[:, :width]
     variances, rotation = eigh(basis.T @ moved, basis.T @ basis)
     return basis @ rotation[:, : -count - 1 : -1], float(variances[-count:].sum())
 
@@ -205,7 +205,7 @@ def _squashed(columns: Any, column: int, value: float) -> float:
     return math.copysign(_LINEAR + math.log1p(min(size, 1e30) - _LINEAR) if size > _LINEAR else size, z)
 
 
-@kernel
+@lean_kernel
 def _squash_zeros(columns: Any) -> None:
     for column in range(len(columns[4])):
         columns[4][column] = _squashed(columns, column, 0.0)
@@ -219,7 +219,7 @@ def _put_on_grid(features: Any, output: Any, i: int) -> None:
         mapped[i, j] = np.rint((spare[0, j] + origin[j]) * _GRID) / _GRID
 
 
-@kernel
+@lean_kernel
 def _map_dense(X: np.ndarray, columns: Any, directions: Any, output: Any) -> None:
     at_zero = columns[4]
     for i in range(len(X)):
@@ -230,7 +230,7 @@ def _map_dense(X: np.ndarray, columns: Any, directions: Any, output: Any) -> Non
         _put_on_grid(features, output, i)
 
 
-@kernel
+@lean_kernel
 def _map_sparse(entries: Any, columns: Any, directions: Any, output: Any) -> None:
     (starts, places, values), at_zero = entries, columns[4]
     for i in range(len(starts) - 1):

@@ -1,7 +1,7 @@
 """What is done to raw input before it is hashed. The first fit fixes it, so cells keep their meaning."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -92,11 +92,12 @@ def fit_input_map(X: np.ndarray, scaling: str, n_components: int | str | None, s
     """Choose the map from the examples X."""
     if scaling == "auto" and X.min() == 0 and _share_a_unit(X.max(axis=0).astype(float)):
         scaling = "root"  # intensities or counts: faint against absent says more than bright against brighter
-    centre, scale = _centre_and_scale(_signed_root(X) if scaling == "root" else X.astype(float), scaling)
-    unprojected = InputMap(scaling == "root", centre, scale, np.empty((X.shape[1], 0)))
-    if n_components is None:
-        return unprojected
-    return InputMap(scaling == "root", centre, scale, _components(unprojected.scaled(X), n_components, seed))
+    X = _signed_root(X) if scaling == "root" else X.astype(float, copy=False)
+    plain = InputMap(False, *_centre_and_scale(X, scaling), np.empty((X.shape[1], 0)))
+    components = (
+        plain.components if n_components is None else _components(plain.scaled(X), n_components, seed)
+    )
+    return replace(plain, root=scaling == "root", components=components)
 
 
 def _signed_root(X: np.ndarray) -> np.ndarray:
@@ -133,10 +134,12 @@ def _components(X: np.ndarray, wanted: int | str, seed: int) -> np.ndarray:
     if isinstance(wanted, int) and wanted > min(X.shape):
         raise ValueError(f"n_components={wanted} exceeds the {X.shape[1]} features or the {len(X)} examples")
     none = np.empty((X.shape[1], 0))
-    if not np.ptp(X, axis=0).any() or (wanted == "auto" and (X.shape[1] <= _WIDE or len(X) < 500)):
+    if not (varies := np.ptp(X, axis=0) > 0).any() or (
+        wanted == "auto" and (X.shape[1] <= _WIDE or len(X) < 500)
+    ):
         return none
     most = wanted if isinstance(wanted, int) else min(_MOST_COMPONENTS, X.shape[1])
-    shares, directions = _principal(X, most, seed)
+    shares, directions = _principal(X, varies, most, seed)
     if wanted == "auto":
         needed = int(np.searchsorted(np.cumsum(shares), _KEPT_VARIANCE)) + 1
         if needed > min(most, len(X) // 5):
@@ -145,11 +148,13 @@ def _components(X: np.ndarray, wanted: int | str, seed: int) -> np.ndarray:
     return np.ascontiguousarray(directions[:most].T)
 
 
-def _principal(X: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _principal(X: np.ndarray, varies: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Each leading direction's share of the variance, and the directions, with scikit-learn's signs."""
     if max(_WIDE, 8 * count) < X.shape[1] <= _MOST_EXACT:  # `PCA` would find every eigenvector
+        vectors, used = np.zeros((X.shape[1], count)), varies | (varies.sum() < count)
+        X = X.compress(used, axis=1)
         scatter = X.T @ X - len(X) * np.outer(mean := X.mean(axis=0), mean)
-        variances, vectors = eigh(scatter, subset_by_index=(len(scatter) - count, len(scatter) - 1))
+        variances, vectors[used] = eigh(scatter, subset_by_index=(len(scatter) - count, len(scatter) - 1))
         return variances[::-1] / scatter.trace(), svd_flip(None, vectors.T[::-1], u_based_decision=False)[1]
     from sklearn.decomposition import PCA
 

@@ -11,7 +11,7 @@ from beyond_iid.sketch.coder import Coder
 from beyond_iid.sketch.geometry import distances
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.hashes import AxisHash, Family, L2Hash, SimHash, WindowHash
-from beyond_iid.sketch.inputs import InputMap, dense, ordinary
+from beyond_iid.sketch.inputs import InputMap, dense, fit_input_map, ordinary
 from beyond_iid.sketch.learner import TrainingData
 from beyond_iid.sketch.parameters import Parameters, is_auto
 from beyond_iid.sketch.patches import PatchHash, for_square_images
@@ -39,10 +39,10 @@ def lay_out(parameters: Parameters, data: TrainingData, most_cells: int, seed: i
     """Settle each parameter that was left to the data, and draw the hash functions."""
     rng = np.random.default_rng(seed)
     X, targets = sample_of(parameters, data, rng)
-    input_map = parameters.fit_input_map(X, *_scaling_and_components(parameters), seed)
+    input_map = fit_input_map(X, *_scaling_and_components(parameters), seed)
     mapped, n_cells, disagreement = input_map(X), parameters.n_cells, 0.0
     narrow = not np.ptp(targets)
-    if is_auto(n_cells) or is_auto(parameters.step):
+    if is_auto(n_cells) or (is_auto(parameters.step) and parameters.is_classifier):
         probes, nearest = _neighbours(mapped)
         disagreement = float(np.mean(targets[probes] != targets[nearest]))
     if is_auto(n_cells):
@@ -65,9 +65,9 @@ def lay_out_pairs(
     if parameters.family is PatchHash:
         family = for_square_images(X.shape[1]) if isinstance(parameters.hash, str) else parameters.hash
         root = scaling in ("auto", "root")
-        input_map = replace(parameters.fit_input_map(X, "none" if root else scaling, None, seed), root=root)
+        input_map = replace(fit_input_map(X, "none" if root else scaling, None, seed), root=root)
     else:
-        input_map = parameters.fit_input_map(X, scaling, None if is_auto(components) else components, seed)
+        input_map = fit_input_map(X, scaling, None if is_auto(components) else components, seed)
         narrow = not np.ptp(targets) and input_map.n_outputs <= 16
         family = family_for(parameters.hash, input_map(X), n_cells, narrow)
     return family, Coder(input_map, family.draw(input_map.n_outputs, parameters.rows, n_cells, rng))

@@ -1,6 +1,6 @@
 """An estimator's parameters, checked, and the solver that follows from them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 
 from beyond_iid._support.arguments import boolean, non_negative, one_of, positive, whole_number
 from beyond_iid.sketch.hashes import FAMILIES, AxisHash, Family, SimHash
-from beyond_iid.sketch.inputs import SCALINGS, InputMap, fit_input_map
+from beyond_iid.sketch.inputs import SCALINGS
 from beyond_iid.sketch.patches import PatchHash
 
 HASHES: dict[str, type[Family | PatchHash]] = {**FAMILIES, "patches": PatchHash}
@@ -46,7 +46,6 @@ class Parameters:
     fit_intercept: bool = False
     class_weight: Any = None
     half_life: float | None = None
-    fit_input_map: Callable[..., InputMap] = fit_input_map
 
     def __post_init__(self) -> None:
         for name, least in ("n_rows", 1), ("n_cells", 2), ("epochs", 1):
@@ -117,6 +116,6 @@ class Parameters:
             return _LOCAL_ROWS if self.learner == "local" else _ROWS
         return int(self.n_rows)
 
-    @property
+    @cached_property
     def threads(self) -> int:
         return 1 if self.n_jobs == 1 else effective_n_jobs(self.n_jobs)

@@ -25,6 +25,8 @@ def counters(settings: Settings, batch: Batch) -> Rows:
         settings.shown_cells,
         SimHash(),
         scaling="none",
+        step=1,  # training does not touch the counters
+        epochs=1,
         random_state=batch.random_state(),
     )
     before = model.fit(pixels[original], odd[original]).counters()

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import eigh
 
 from beyond_iid.estimates import estimate
 from beyond_iid.results import Parts
@@ -87,7 +88,8 @@ def _plain_sketch(settings: Settings, cells: int, step: float, seed: int) -> Ske
 @cache
 def _projected_digits(components: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     pixels, odd, original = digits()
-    directions = np.linalg.eigh(pixels[original].T @ pixels[original])[1][:, ::-1][:, :components]
+    first = pixels[original]
+    directions = eigh(-(first.T @ first), subset_by_index=(0, components - 1))[1]
     signs = np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(components)])  # LAPACK's are free
     return pixels @ (directions * signs), odd, original
 
