@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from beyond_iid.sketch import SketchClassifier, SketchRegressor, ridge
-from beyond_iid.sketch.cells import empty_store, grow
+from beyond_iid.sketch.cells import empty_store, grow, new_layer
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, SQUARED, descend, read
 
 ROWS, CELLS, COUNT = 9, 12, 60
@@ -58,6 +58,14 @@ def test_a_full_row_keeps_its_busiest_cells():
     codes = np.repeat(np.uint8([7, 3, 5, 1]), [4, 1, 3, 2])[:, None]
     store = grow(empty_store(1, 1), codes, 1, most=2).store
     assert (store.codes[1:].tolist(), store.counts[1:].tolist()) == ([5, 7], [3, 4])
+
+
+def test_a_full_counter_stays_full():
+    codes = np.uint8([[0], [0], [0], [1]])
+    old = grow(empty_store(1, 1), codes, 1, 2).store
+    old.counts[1] = 2**32 - 2
+    for store in grow(old, codes, 1, 2).store, new_layer(old, codes, 1).store.joined():
+        assert store.counts.tolist() == [0, 2**32 - 1, 2]
 
 
 @pytest.mark.parametrize("steered", [False, True])
@@ -123,7 +131,7 @@ def test_rows_grow_together_as_each_would_alone(n_cells, most, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("count", "rows", "kind"), [(1, 3, np.uint8), (30, 64, np.uint8), (30, 70, np.uint16)]
+    ("count", "rows", "kind"), [(1, 3, np.uint8), (2, 3, np.uint8), (30, 64, np.uint8), (45, 70, np.uint16)]
 )
 def test_the_ridge_kernels_give_numpys_collisions_and_inverses(count, rows, kind):
     rng = np.random.default_rng(0)

@@ -16,15 +16,16 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import lean_kernel
 from beyond_iid.native.vectors import Vectors
 
 LINE = 16  # float32 values in a cache line
 BLANK = -1
 _BLOCK = 2**16  # codes that are sorted or looked up at a time
-_DIRECT = 64  # a map from code to slot beats a search while it has this many entries an example
+_DIRECT = 1024  # entries an example up to which a small map from code to slot beats a search
 _LARGE, LAYER_RATIO = 2**15, 4  # cells beyond which a store takes layers, and how much smaller a layer stays
 _BOOKKEEPING = 12  # bytes of a cell's code, counter and drift
+_FULL = np.uint64(2**32 - 1)  # a counter stays here
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class CellStore:
     @cached_property
     def lengths(self) -> np.ndarray:
         """Each row's cells, in all layers."""
-        return np.diff(self.starts) + (self.under.lengths if self.under else 0)
+        return self.starts[1:] - self.starts[:-1] + (self.under.lengths if self.under else 0)
 
     @cached_property
     def squares(self) -> float:
@@ -60,7 +61,7 @@ class CellStore:
     @cached_property
     def largest(self) -> float:
         """The size of the largest value in any layer, once trained."""
-        return float(np.max([-self.values.min(), self.values.max(), self.under.largest if self.under else 0]))
+        return float(max(-self.values.min(), self.values.max(), self.under.largest if self.under else 0))
 
     def dwarfs(self, codes: np.ndarray) -> bool:
         """Whether examples with these codes visit only a small part of a large store."""
@@ -70,22 +71,23 @@ class CellStore:
         """The same cells, where each layer is over `ratio` times the size of the next."""
         if (under := self.under) is None or len(under.codes) > ratio * len(self.codes):
             return self
-        starts, (codes, origin, arrivals) = _united(under.starts, under.codes, self.starts, self.codes)
-        counts, values, own = under.counts[origin], under.values.take(origin, axis=0), arrivals.nonzero()[0]
-        store = CellStore(starts, codes.copy(), counts, np.zeros(len(codes), np.float32), values, under.under)
-        counts[own], store.drift[own], values[own] = self.counts, self.drift, self.values
+        places = np.arange(len(self.codes), dtype=np.int32)
+        codes, counts, origin, own = _united(under, slice(0, self.n_rows), self.codes, places)
+        values, own = under.values.take(origin, axis=0), np.append(0, np.flatnonzero(own > 0))
+        codes, counts, drift = codes.copy(), counts.astype(np.uint32), np.zeros(len(codes), np.float32)
+        counts[own], drift[own], values[own] = self.counts, self.drift, self.values
+        store = CellStore(_starts_of(codes), codes, counts, drift, values, under.under)
         vars(store)["squares"] = self.squares
         return store.joined(ratio)
 
     def slots(self, codes: np.ndarray, threads: int = 1) -> np.ndarray:
         """The slots of examples with these codes. Both have shape (examples, rows)."""
         slots = np.empty(codes.shape, slot_type(int(self.lengths.max())))
+        room = min(_DIRECT * len(codes), 2**16 + 64 * len(codes))
 
         def work(rows: slice) -> None:
-            found = codes[:, rows].T.astype(np.int32, order="C")
-            scratch = np.zeros(_DIRECT * len(codes) + 1, np.int32)
-            _find_slots(self.starts[rows.start : rows.stop + 1], self.codes, found, scratch)
-            slots[:, rows] = found.astype(slots.dtype).T
+            asked = codes[:, rows].T.astype(np.int32, order="C")
+            _find_slots(self.starts, self.codes, rows.start, asked, np.zeros(room, np.int32), slots)
 
         in_blocks(work, self.n_rows, max(32, _BLOCK // len(codes)), threads)
         return slots
@@ -106,8 +108,9 @@ class Growth:
 
     store: CellStore
     old: CellStore  # the old sketch in one layer, or just the cells that the examples visit
-    origin: np.ndarray  # each cell's index in the old sketch, or that of the blank which stood for it
+    origin: np.ndarray  # each cell's index in the old sketch, or 0, a blank's, if it is new
     arrivals: np.ndarray  # new examples in each cell
+    full: bool = False  # whether a row is at its limit, so that old cells may have lost their places
 
 
 def slot_type(cells: int) -> np.dtype:
@@ -150,23 +153,21 @@ def grow(old: CellStore, codes: np.ndarray, outputs: int, most: int) -> Growth:
     blocks = [
         _grow_rows(old, first, codes[:, first : first + size], most) for first in range(0, old.n_rows, size)
     ]
-    starts = np.cumsum(np.concatenate([[0], *(lengths for lengths, _ in blocks)]), dtype=np.int64)
-    cells, origin, arrivals = (np.concatenate([found[part] for _, found in blocks]) for part in range(3))
+    cells, counts, origin, arrivals = map(np.concatenate, zip(*blocks, strict=True))
     del blocks
-    counts = old.counts[origin]
-    counts += np.minimum(arrivals.view(np.uint32), ~counts)  # a full counter stays full
-    return Growth(zero_store(starts, cells, counts, outputs), old, origin, arrivals)
+    store = zero_store(_starts_of(cells), cells, counts.view(np.uint32), outputs)
+    return Growth(store, old, origin, arrivals, store.lengths.max() > most)
 
 
 def new_layer(store: CellStore, codes: np.ndarray, outputs: int) -> Growth:
     """As `grow`, but with only the cells that the examples visit, over the old store."""
-    visited = grow(empty_store(store.n_rows, outputs), codes, outputs, len(codes)).store
-    old, arrivals = zero_store(visited.starts, visited.codes, 0 * visited.counts, outputs), visited.counts
+    cells, arrivals = _visited(codes)
+    old = zero_store(_starts_of(cells), cells.copy(), np.zeros(len(cells), np.uint32), outputs)
     _look_up(store, codes, old, old.slots(codes) + old.starts[:-1])
-    counts = old.counts + np.minimum(arrivals, ~old.counts)
-    layer = replace(visited, counts=counts, under=store)
+    counts = old.counts + np.minimum(arrivals.view(np.uint32), ~old.counts)
+    layer = replace(zero_store(old.starts, old.codes, counts, outputs), under=store)
     vars(layer)["squares"] = store.squares + (layer.squares - old.squares)
-    return Growth(layer, old, np.arange(len(counts)), arrivals)
+    return Growth(layer, old, np.arange(len(counts), dtype=np.int32), arrivals)
 
 
 def _look_up(layer: CellStore, codes: np.ndarray, part: CellStore, cells: np.ndarray) -> None:
@@ -178,66 +179,85 @@ def _look_up(layer: CellStore, codes: np.ndarray, part: CellStore, cells: np.nda
     part.counts[cells], part.values[cells] = layer.counts[found], layer.values.take(found, axis=0)
 
 
-def _grow_rows(old: CellStore, first: int, codes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """For some rows from `first` on: their new lengths, and the code, origin and arrivals of each cell."""
-    visits = codes.T.astype(np.int32, order="C")
-    visits.sort()
-    starts = old.starts[first : first + len(visits) + 1]
-    bounds, cells = _united(starts, old.codes, len(codes) * np.arange(len(starts)), visits.ravel())
-    if (lengths := np.diff(bounds)).max() - 1 <= most:
-        return lengths, cells.copy()
-    rows = zip(np.split(cells, bounds[1:-1], axis=1), starts[:-1], strict=True)
-    return np.minimum(lengths, most + 1), np.hstack([_busiest(old, row, blank, most) for row, blank in rows])
+def _starts_of(codes: np.ndarray) -> np.ndarray:
+    return np.concatenate([(codes == BLANK).nonzero()[0], [len(codes)]])
 
 
-def _busiest(old: CellStore, cells: np.ndarray, first: int, most: int) -> np.ndarray:
-    """A row's blank, which was the old cell `first`, and at most `most` of its other cells."""
-    if cells.shape[1] - 1 <= most:
+def _grow_rows(old: CellStore, first: int, codes: np.ndarray, most: int) -> np.ndarray:
+    """`_united` for the rows from `first` on that have these codes, and then cut to `most` cells each."""
+    cells = _united(old, slice(first, first + codes.shape[1]), *_visited(codes))
+    if old.lengths.max() + len(codes) <= most or np.diff(starts := _starts_of(cells[0])).max() - 1 <= most:
         return cells
-    _, origin, arrivals = cells[:, 1:]
+    return np.hstack([_busiest(row, most) for row in np.split(cells, starts[1:-1], axis=1)])
+
+
+def _busiest(cells: np.ndarray, most: int) -> np.ndarray:
+    """A row's blank, and at most `most` of its other cells."""
+    codes, counts, origin, _ = cells[:, 1:].view(np.uint32)
     # Among equally busy cells, those that already hold something come first. Then a scramble of the
     # code decides, since the code itself would favour one side of the first hyperplane.
-    lots = cells[0, 1:].astype(np.uint32) * np.uint32(0x9E3779B1)
-    order = np.lexsort((lots, origin == first, -(old.counts[origin].astype(np.int64) + arrivals)))
+    order = np.lexsort((codes * np.uint32(0x9E3779B1), origin == 0, ~counts))
     return cells[:, np.append(0, 1 + np.sort(order[:most]))]
 
 
-def _united(starts: np.ndarray, stored: np.ndarray, firsts: np.ndarray, visits: np.ndarray) -> Any:
-    """Merge each row's stored codes and sorted visits. Return starts, and codes, origins and arrivals."""
-    bounds, cells = 0 * starts, np.empty((3, starts[-1] - starts[0] + len(visits)), np.int32)
-    _unite((starts, stored), (firsts, visits), bounds, cells)
-    return bounds, cells[:, : bounds[-1]]
+def _visited(codes: np.ndarray) -> np.ndarray:
+    """The cells that examples with these codes visit, laid out as a store's, and the arrivals in each."""
+    visits = codes.T.astype(np.int32, order="C")
+    visits.sort()
+    cells = np.empty((2, visits.size + len(visits)), np.int32)
+    return cells[:, : _count_runs(visits, cells)]
 
 
-@kernel
-def _unite(old: Any, new: Any, bounds: np.ndarray, cells: np.ndarray) -> None:
-    (starts, stored), (firsts, visits), size = old, new, 0
-    for row in range(len(starts) - 1):
-        i, stop, j, end = starts[row], starts[row + 1], firsts[row], firsts[row + 1]
-        while i < stop or j < end:
-            is_old = j == end or (i < stop and stored[i] <= visits[j])
-            code, before = stored[i] if is_old else visits[j], j
-            while j < end and visits[j] == code:
-                j += 1
-            cells[0, size], cells[1, size], cells[2, size] = code, i if is_old else starts[row], j - before
-            i, size = i + is_old, size + 1
-        bounds[row + 1] = size
+def _united(old: CellStore, rows: slice, codes: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
+    """The code, count, origin and arrivals of each cell of these rows, once they have these cells too."""
+    cells = np.empty((4, old.starts[rows.stop] - old.starts[rows.start] + len(codes)), np.int32)
+    return cells[:, _unite(old.codes, old.counts, old.starts[rows.stop], codes, arrivals, cells) :]
 
 
-@kernel
-def _find_slots(starts: np.ndarray, stored: np.ndarray, found: np.ndarray, scratch: np.ndarray) -> None:
-    """Replace each row's codes by their slots. `scratch` is zero before each row and after it."""
+@lean_kernel
+def _count_runs(visits: np.ndarray, cells: np.ndarray) -> int:
+    size = 0
+    for row in range(len(visits)):
+        cells[0, np.uint64(size)], cells[1, np.uint64(size)] = code, run = BLANK, 0
+        for i in range(visits.shape[1]):
+            is_new, code = visits[row, i] != code, visits[row, i]
+            size, run = size + is_new, 1 + run * (not is_new)
+            cells[0, np.uint64(size)], cells[1, np.uint64(size)] = code, run
+        size += 1
+    return size
+
+
+@lean_kernel
+def _unite(stored: Any, counts: Any, end: int, visited: Any, arrivals: Any, cells: np.ndarray) -> int:
+    """Merge with no branches, from the back. A side that has reached a blank waits there for the other."""
+    i, j, place = np.int64(end - 1), np.int64(len(visited) - 1), cells.shape[1]
+    old, new = np.int64(stored[i]), np.int64(visited[j])
+    while j >= 0:
+        next_old, next_new = stored[i - 1], visited[j - 1]  # read early, so that no step waits for a load
+        is_old, is_new, at = old >= new, new >= old, np.uint64(place := place - 1)
+        origin, arrived = is_old * i, arrivals[np.uint64(is_new * j)]  # the first of either side is a blank
+        count = counts[np.uint64(origin)] + np.uint64(arrived)
+        cells[0, at], cells[1, at] = old if is_old else new, count if count < _FULL else _FULL
+        cells[2, at], cells[3, at] = origin, arrived
+        old, new, i, j = next_old if is_old else old, next_new if is_new else new, i - is_old, j - is_new
+    return place
+
+
+@lean_kernel
+def _find_slots(starts: Any, stored: Any, offset: int, found: Any, scratch: Any, slots: np.ndarray) -> None:
+    """Look up the codes of the rows from `offset` on. `scratch` is zero before each row and after it."""
     count = found.shape[1]
     for row in range(len(found)):
-        first, span = starts[row], starts[row + 1] - starts[row]
+        column = np.uint64(offset + row)
+        first, span = starts[column], starts[offset + row + 1] - starts[column]
         top = stored[first + span - 1] + 1
-        if top < len(scratch) and span < 4 * count:
+        if top < len(scratch) and span < 8 * count:
             for slot in range(1, span):
-                scratch[stored[first + slot]] = slot
+                scratch[np.uint32(stored[np.uint64(first + slot)])] = slot
             for i in range(count):
-                found[row, i] = scratch[np.uint32(found[row, i] if found[row, i] < top else top)]
+                slots[i, column] = scratch[np.uint32(found[row, i] if found[row, i] < top else top)]
             for slot in range(1, span):
-                scratch[stored[first + slot]] = 0
+                scratch[np.uint32(stored[np.uint64(first + slot)])] = 0
             continue
         while span > 1:  # binary searches that advance together
             half = span // 2
@@ -245,5 +265,5 @@ def _find_slots(starts: np.ndarray, stored: np.ndarray, found: np.ndarray, scrat
                 scratch[i] += half * (stored[np.uint64(first + scratch[i] + half)] <= found[row, i])
             span -= half
         for i in range(count):
-            found[row, i] = scratch[i] if stored[first + scratch[i]] == found[row, i] else 0
+            slots[i, column] = scratch[i] if stored[first + scratch[i]] == found[row, i] else 0
             scratch[i] = 0

@@ -15,7 +15,7 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import inline, lean_kernel
 from beyond_iid.native.vectors import Vectors, above, zero
 
 LANES = 64
@@ -23,11 +23,6 @@ TAPS = 8  # a projection is stored with a multiple of this many terms
 MOST_CELLS = 2**30
 _BLOCK = 4 * LANES
 _LARGEST = 1e30  # inputs are clipped here, so that no float32 sum overflows
-
-
-def index_type(count: int) -> np.dtype:
-    """The narrowest unsigned type that numbers `count` things."""
-    return np.min_scalar_type(count - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +56,7 @@ class Hasher:
         X = np.asarray(X)
         if X.ndim != 2 or X.shape[1] != self.n_features:
             raise ValueError(f"X must have shape (examples, {self.n_features}); got {X.shape}")
-        kind = index_type(self.n_cells)
+        kind = np.min_scalar_type(self.n_cells - 1)
         require_memory(f"hashing {len(X)} examples", len(X) * self.n_rows * kind.itemsize)
         codes = np.empty((self.n_rows, len(X)), kind)
         bits = np.full(self.n_rows, self.thresholds.shape[1]) if depths is None else depths
@@ -86,8 +81,8 @@ class Hasher:
             if len(self.rotation):
                 _rotate(block, self.rotation)
             if len(self.salts):
-                state = np.empty(LANES, np.uint64)
-                _floor_codes(block, projections, self.salts, self.n_cells, codes, batch, state)
+                spare = Vectors(1, lanes=LANES, dtype=np.float32), np.empty(columns.shape[1], np.uint64)
+                _floor_codes(block, projections, self.salts, self.n_cells, codes, batch, spare)
             else:
                 _sign_codes(block, projections, depths, codes, batch)
         return codes.array.reshape(self.n_rows, -1)[:, : len(X)]
@@ -103,15 +98,13 @@ class Hasher:
 
 def padded(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Columns and weights in the kernels' types, with terms of weight zero up to a multiple of `TAPS`."""
-    padding = [(0, 0), (0, 0), (0, -weights.shape[2] % TAPS)]
-    columns = np.broadcast_to(columns.astype(np.uint32), weights.shape)
-    return (
-        np.ascontiguousarray(np.pad(columns, padding)),
-        np.ascontiguousarray(np.pad(weights.astype(np.float32), padding)),
-    )
+    shape = (*weights.shape[:2], (terms := weights.shape[2]) + -terms % TAPS)
+    all_columns, all_weights = np.zeros(shape, np.uint32), np.zeros(shape, np.float32)
+    all_columns[..., :terms], all_weights[..., :terms] = columns, weights
+    return all_columns, all_weights
 
 
-@kernel
+@lean_kernel
 def _rotate(block: Any, signs: np.ndarray) -> None:
     """Rounds of x ← H·D·x, with H the unscaled Hadamard matrix. The size is a power of four."""
     size = len(block)
@@ -137,7 +130,7 @@ def _project(block: Any, projections: Any, row: int, which: int) -> Any:
     return total
 
 
-@kernel
+@lean_kernel
 def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, batch: int) -> None:
     thresholds = projections[2]
     for row in range(len(codes)):
@@ -147,18 +140,18 @@ def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, ba
         codes[row][batch] = code << thresholds.shape[1] - depths[row]
 
 
-@kernel
+@lean_kernel
 def _floor_codes(
-    block: Any, projections: Any, salts: np.ndarray, n_cells: int, codes: Any, batch: int, state: np.ndarray
+    block: Any, projections: Any, salts: np.ndarray, n_cells: int, codes: Any, batch: int, spare: Any
 ) -> None:
-    thresholds = projections[2]
+    thresholds, (total, state) = projections[2], spare
     for row in range(len(codes)):
         for lane in range(len(state)):
             state[lane] = salts[row]
         for which in range(thresholds.shape[1]):
-            total, shift = _project(block, projections, row, which), thresholds[row, which]
+            total[0], shift = _project(block, projections, row, which), thresholds[row, which]
             for lane in range(len(state)):
-                floor = np.floor(np.float64(total[lane]) - shift)
+                floor = np.floor(np.float64(total[0, lane]) - shift)
                 floor = (floor if floor < 1e18 else 1e18) if floor > -1e18 else -1e18
                 state[lane] = _scramble(state[lane] + np.uint64(np.int64(floor)))
         for lane in range(len(state)):

@@ -15,10 +15,11 @@ overturn the whole of the old sketch's vote, they would drive the boundary into 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from beyond_iid.native.jit import lean_kernel
 from beyond_iid.sketch import ridge
 from beyond_iid.sketch.cells import CellStore, Growth
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
@@ -122,16 +123,11 @@ class PreviousCells:
             source[places], factor[places] = np.arange(len(places)), 1
         return cls(store, source, factor)
 
-    def values(self, cells: np.ndarray) -> np.ndarray:
-        values = self.store.values.take(cells, axis=0)
-        same = np.array_equal(self.source, np.arange(len(self.source))) and (self.factor == 1).all()
-        return values[:, : len(self.source)] if same else values[:, self.source] * self.factor
-
 
 def learn(rule: str, caution: float, previous: PreviousCells, growth: Growth, update: Update) -> None:
     """Fill the grown sketch from the old one and the new examples, and record each cell's drift."""
     store = growth.store
-    share = np.divide(growth.arrivals, np.maximum(store.counts, 1), dtype=np.float32)
+    share: Any = rule != "plain" and np.divide(growth.arrivals, np.maximum(store.counts, 1), dtype=np.float32)
     if rule == "merge":
         update.from_zero(store)
     _carry_over(previous, growth, share if rule == "merge" else None)
@@ -141,42 +137,50 @@ def learn(rule: str, caution: float, previous: PreviousCells, growth: Growth, up
         update.correct(store, rates, forgiven=caution)
     elif rule != "merge":
         update.go_on(store, np.square(share) if rule == "share" else None)
-    _record_drift(previous, growth, update.outputs)
+    _record_drift(previous, growth)
 
 
 def _carry_over(previous: PreviousCells, growth: Growth, share: np.ndarray | None) -> None:
     """Copy the old values into the grown sketch, but for a `share` of each cell that stays as it is."""
-    values = growth.store.values[:, : len(previous.source)]
+    stored, outputs = previous.store.values, len(previous.source)
+    copied = share is None and previous.source.tolist() == [*range(outputs)] and previous.factor.min() == 1
     for cells in _chunks(growth.store):
-        old = previous.values(growth.origin[cells])
-        values[cells] = old if share is None else old + share[cells, None] * (values[cells] - old)
+        if copied:
+            stored.take(growth.origin[cells], 0, growth.store.values[cells], "clip")  # "raise" uses a buffer
+            continue
+        old = stored.take(growth.origin[cells], axis=0)[:, previous.source] * previous.factor
+        new = growth.store.values[cells, :outputs]
+        new[:] = old if share is None else old + share[cells, None] * (new - old)
 
 
-def _record_drift(previous: PreviousCells, growth: Growth, outputs: int) -> None:
-    store = growth.store
+def _record_drift(previous: PreviousCells, growth: Growth) -> None:
+    store, old = growth.store, previous.store
     # Reading adds L cells in float64, before and after. One changed cell answers for all that rounding.
-    largest = max(store.largest, previous.store.largest)
-    rounding = 4 * store.n_rows * (store.n_rows + 2) * np.finfo(float).eps * largest
+    rounding = 4 * store.n_rows * (store.n_rows + 2) * np.finfo(float).eps * max(store.largest, old.largest)
+    sides = store.values, old.values, previous.source, previous.factor
     for chunk in _chunks(store):
-        cells = chunk.start + np.flatnonzero(growth.arrivals[chunk] > 0)
-        new = store.values.take(cells, axis=0)[:, :outputs]
-        store.drift[cells] = _reach(new, previous.values(growth.origin[cells]), rounding)
-    # A cell that lost its place is now read as the blank, which must answer for its change.
-    lost = np.ones(len(previous.store.codes), bool)
-    lost[growth.origin] = False
-    for cells in _chunks(previous.store) if lost.any() else ():
-        gone = cells.start + np.flatnonzero(lost[cells])
-        blanks = store.starts[np.searchsorted(previous.store.starts, gone, side="right") - 1]
-        np.maximum.at(store.drift, blanks, _reach(np.zeros(1), previous.values(gone), rounding))
-
-
-def _reach(new: np.ndarray, old: np.ndarray, rounding: float) -> np.ndarray:
-    """The size of a change to one output, or the most that it moves a difference of two; rounded up."""
-    change = np.subtract(new.T, old.T, dtype=float, order="C")  # NumPy is slow to reduce short rows
-    reach = np.abs(change[0]) if len(change) == 1 else np.ptp(change, axis=0)
-    return ((reach + rounding * change.any(axis=0)) * (1 + 1e-6)).astype(np.float32)
+        cells = chunk.start + (growth.arrivals[chunk] > 0).nonzero()[0]
+        _raise_drift(sides, cells, growth.origin.take(cells), rounding, store.drift)
+    if growth.full:  # a cell that lost its place is now read as the blank, which must answer for its change
+        lost = np.delete(np.arange(len(old.codes), dtype=np.int32), growth.origin)
+        blanks = store.starts[np.searchsorted(old.starts, lost, side="right") - 1]
+        _raise_drift(sides, blanks, lost, rounding, store.drift)
 
 
 def _chunks(store: CellStore) -> Iterator[slice]:
-    size = max(1, 2**17 // store.values.shape[1])
+    size = max(1, 2**18 // store.values.shape[1])
     return (slice(first, first + size) for first in range(0, len(store.codes), size))
+
+
+@lean_kernel
+def _raise_drift(sides: Any, cells: np.ndarray, origins: np.ndarray, rounding: float, drift: Any) -> None:
+    """To the size of a change to one output, or the most that it moves a difference of two; rounded up."""
+    new, old, source, factor = sides
+    for i in range(len(cells)):
+        cell, origin, low, high = np.uint64(cells[i]), np.uint64(origins[i]), np.inf, -np.inf
+        for k in range(len(source)):
+            change = np.float64(new[cell, k]) - old[origin, np.uint64(source[k])] * factor[k]
+            low, high = change if change < low else low, change if change > high else high
+        reach = abs(high) if len(source) == 1 else high - low
+        reach = (reach + rounding * ((low != 0) | (high != 0))) * (1 + 1e-6)
+        drift[cell] = reach if reach > drift[cell] else drift[cell]

@@ -13,13 +13,14 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
-from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import CACHE_LINE, Vectors, count_equal
+from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.vectors import CACHE_LINE, Vectors, count_equal, zero
 from beyond_iid.sketch.cells import CellStore
 from beyond_iid.sketch.sgd import read
 
 PENALTIES = np.logspace(-4, 2, 25)
-_UNITS = 1024
+_UNITS, _LANES = 1024, 32
+_TOGETHER = 8  # examples that stay in the first-level cache while they meet all the others
 _MOST_DIRECT = 2000  # examples; the direct solve is cubic in them
 _TUNED_ON, _TOLERANCE = 1000, 1e-4
 # A penalty chosen on a sample is small for the whole batch, and stopping early then predicts better.
@@ -37,11 +38,8 @@ def solve(
 ) -> float:
     """Add the ridge sketch to `store`, and return the penalty: if None, that of least leave-one-out error."""
     # Rates are rounded to whole units, whose sums are exact in any order. A blank cell has none.
-    units = (
-        np.full(len(store.codes), _UNITS, np.int32)
-        if rates is None
-        else np.rint(_UNITS * rates).astype(np.int32)
-    )
+    rounded = _UNITS if rates is None else np.rint(_UNITS * rates)
+    units = np.full(len(store.codes), rounded, np.int32)
     units[store.starts[:-1]] = 0
     weights = np.ones(len(slots)) if weights is None else weights
     if len(slots) <= _MOST_DIRECT:
@@ -102,8 +100,10 @@ def _direct(
         _weigh_collisions(slots, units[slots + store.starts[:-1]], shared := np.empty((len(slots),) * 2))
     penalties = PENALTIES if penalty is None else np.array([penalty])
     roots = np.sqrt(weights)  # an example's weight scales its row of the problem by its root
-    shared *= np.outer(roots, roots)
-    duals, diagonals = _solutions(shared / (_UNITS * store.n_rows), roots * targets, penalties)
+    if (weights != 1).any():
+        shared *= np.outer(roots, roots)
+    shared /= _UNITS * store.n_rows
+    duals, diagonals = _solutions(shared, roots * targets, penalties)
     # The residual of example i, had it been left out, is α_i / (K + penalty·I)⁻¹_ii.
     best = np.argmin(np.square(duals / diagonals).mean(axis=1).astype(np.float32))
     sums = np.zeros(len(units))
@@ -119,38 +119,36 @@ def _solutions(
     One reduction K = QTQᵀ, with T tridiagonal, serves every penalty. It costs half as much as eigenvectors.
     """
     size = len(matrix)
-    packed, diagonal, beside, scales, _ = lapack.dsytrd(matrix.T, lower=1, lwork=32 * size, overwrite_a=1)
-    basis = np.eye(size)  # Qᵀ
-    if size > 1:
-        basis[1:, 1:] = lapack.dorgqr(packed[1:, :-1], scales, lwork=32 * size)[0].T
-    weights, diagonals, scratch = np.zeros((3, len(penalties), size))
-    _eliminate(diagonal, np.append(0, beside), basis, basis @ targets, penalties, weights, diagonals, scratch)
-    return weights, diagonals
+    packed, diagonal, beside, scales, _ = lapack.dsytrd(matrix.T, lower=1, lwork=16 * size, overwrite_a=1)
+    basis = lapack.dorghr(packed, scales, lwork=32 * size, overwrite_a=1)[0].T if size > 1 else np.eye(1)
+    tiles, found = (Vectors(rows, -(-size // _LANES), lanes=_LANES) for rows in (size, 2 * len(penalties)))
+    tiles.array.reshape(size, -1)[:, :size] = basis
+    steps = np.empty((len(penalties), size, 3))
+    _eliminate(diagonal, np.append(0, beside), tiles, basis @ targets, penalties, steps, found)
+    solved = found.array.reshape(len(penalties), 2, -1)
+    return solved[:, 0, :size], solved[:, 1, :size]
 
 
-@kernel
+@lean_kernel
 def _eliminate(
-    diagonal: np.ndarray,
-    before: np.ndarray,
-    basis: np.ndarray,
-    targets: np.ndarray,
-    penalties: np.ndarray,
-    weights: np.ndarray,
-    diagonals: np.ndarray,
-    z: np.ndarray,
+    diagonal: Any, before: Any, basis: Any, targets: Any, penalties: Any, steps: np.ndarray, found: Any
 ) -> None:
-    """With T + penalty·I = LDLᵀ, the inverse is Σ_k z_k z_kᵀ/D_k, where z_k is row k of L⁻¹Qᵀ."""
+    """With T + penalty·I = LDLᵀ, the inverse is Σ_k z_k z_kᵀ/D_k, with z_k row k of L⁻¹Qᵀ. `basis` is Qᵀ."""
     for p in range(len(penalties)):
         pivot, target = 1.0, 0.0
         for k in range(len(diagonal)):
             factor = before[k] / pivot
             target, rest = targets[k] - factor * target, diagonal[k] - factor * before[k]
             pivot = penalties[p] + (rest if rest > 0 else 0.0)  # only rounding makes it negative
-            inverse = 1 / pivot
-            for i in range(len(diagonal)):
-                z[p, i] = entry = basis[k, i] - factor * z[p, i]
-                weights[p, i] += entry * (target * inverse)
-                diagonals[p, i] += entry * entry * inverse
+            steps[p, k, 0], steps[p, k, 1], steps[p, k, 2] = factor, target / pivot, 1 / pivot
+    for tile in range(len(basis[0])):
+        for p in range(len(penalties)):
+            z = weights = diagonals = zero(basis)
+            for k in range(len(diagonal)):
+                z = basis[k][tile] - steps[p, k, 0] * z
+                weights += z * steps[p, k, 1]
+                diagonals += z * z * steps[p, k, 2]
+            found[2 * p][tile], found[2 * p + 1][tile] = weights, diagonals
 
 
 def collisions(codes: np.ndarray) -> np.ndarray:
@@ -163,17 +161,19 @@ def collisions(codes: np.ndarray) -> np.ndarray:
     return shared
 
 
-@kernel
+@lean_kernel
 def _count_collisions(slots: Any, padding: int, shared: np.ndarray) -> None:
-    for i in range(len(slots)):
-        for j in range(i + 1):
-            count, one, other = -padding, slots[i], slots[j]
-            for line in range(len(one)):
-                count += count_equal(one[line], other[line])
-            shared[i, j] = shared[j, i] = count
+    for first in range(0, len(slots), _TOGETHER):
+        end = first + _TOGETHER if first + _TOGETHER < len(slots) else len(slots)
+        for j in range(end):
+            for i in range(first, end):
+                count, one, other = -padding, slots[i], slots[j]
+                for line in range(len(one)):
+                    count += count_equal(one[line], other[line])
+                shared[i, j] = shared[j, i] = count
 
 
-@kernel
+@lean_kernel
 def _weigh_collisions(slots: np.ndarray, units: np.ndarray, shared: np.ndarray) -> None:
     """For each pair of examples, the sum of `units` over the rows in which they share a cell."""
     for i in range(len(slots)):
@@ -184,7 +184,7 @@ def _weigh_collisions(slots: np.ndarray, units: np.ndarray, shared: np.ndarray) 
             shared[i, j] = shared[j, i] = count
 
 
-@kernel
+@lean_kernel
 def _add_to_cells(weights: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     for i in range(len(slots)):
         weight = weights[i]

@@ -8,20 +8,19 @@ The rate is 1 in plain SGD. The loss is ½(f − y)² for regression, and otherw
 sigmoid (one output) or a softmax.
 
 A cell is one vector, or for more than 16 outputs several. One sweep over the rows moves the cells of an
-example and adds up those of the next, so the processor stores while it waits for memory. It asks early
-for the cells of later rows, and near the end for those of the example after.
+example and adds up those of the next, so the processor stores while it waits for memory. It also asks
+early for the cells of the example after.
 """
 
 from typing import Any
 
 import numpy as np
 
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import inline, lean_kernel
 from beyond_iid.native.vectors import Vectors, prefetch, zero
 from beyond_iid.sketch.cells import LINE, CellStore
 
 SQUARED, CROSS_ENTROPY = 0, 1
-_AHEAD = 48  # rows between asking for a cell and reading it
 
 
 def read(store: CellStore, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -53,10 +52,10 @@ def descend(
     total, move = (Vectors(lines, lanes=width, dtype=np.float32, fixed=lines == 1) for _ in range(2))
     scratch = total, move, total.array.reshape(-1), move.array.reshape(-1)[:outputs]
     starts = store.starts[:-1].astype(np.uint64)
-    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, *scratch)
+    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, scratch)
 
 
-@kernel
+@lean_kernel
 def sum_over_rows(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     """Add each example's cells to its row of `sums`, which starts at zero."""
     for i in range(len(slots)):
@@ -72,7 +71,7 @@ def sum_over_rows(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sum
                 sums[i, k] += stored[cell, k]
 
 
-@kernel
+@lean_kernel
 def _descend(
     cells: Any,
     starts: np.ndarray,
@@ -83,33 +82,29 @@ def _descend(
     steps: np.ndarray,
     rates: Any,
     offsets: np.ndarray,
-    total: Any,
-    move: Any,
-    flat_total: np.ndarray,
-    flat_move: np.ndarray,
+    scratch: Any,
 ) -> None:
-    rows, end = np.uint64(len(starts)), len(order) - 1
-    ahead, lines = np.uint64(min(_AHEAD, len(starts))), np.uint64(len(total))
+    total, move, flat_total, flat_move = scratch
+    rows, lines, end = np.uint64(len(starts)), np.uint64(len(total)), len(order) - 1
+    last = this = np.uint64(order[0]) * rows
     for t in range(len(order) + 1):
         # The first sweep moves cells by zero, and the last one's sum is not used.
-        example = order[min(t, end)]
-        last, this = np.uint64(order[max(t - 1, 0)]) * rows, np.uint64(example) * rows
-        following = np.uint64(order[min(t + 1, end)]) * rows
+        following = np.uint64(order[t + 1 if t < end else end]) * rows
         for line in range(lines):
-            shift, summed, early, asked = move[line], zero(total), ahead, this
+            shift, summed = move[line], zero(total)
             for row in range(rows):
-                if early == rows:
-                    early, asked = np.uint64(0), following
-                soon, early = starts[early] + slots[asked + early], early + np.uint64(1)
-                prefetch(cells, soon * lines + line)
+                start = starts[row]
+                prefetch(cells, (start + slots[following + row]) * lines + line)
                 if len(rates):
-                    prefetch(rates, soon)
+                    prefetch(rates, start + slots[following + row])
                 if slots[last + row]:
-                    moved = starts[row] + slots[last + row]
+                    moved = start + slots[last + row]
                     cells[moved * lines + line] += shift * rates[moved] if len(rates) else shift
-                summed += cells[(starts[row] + slots[this + row]) * lines + line]
+                summed += cells[(start + slots[this + row]) * lines + line]
             total[line] = summed
+        last, this = this, following
         if t < len(order):
+            example = np.uint64(order[t])
             for k in range(offsets.shape[1]):
                 flat_total[k] += len(starts) * offsets[example, k]
             _next_move(flat_total, len(starts), loss, targets[example], steps[t], flat_move)
@@ -120,13 +115,14 @@ def _next_move(total: np.ndarray, rows: int, loss: int, target: float, step: flo
     """From the sum of an example's cells, the move of each: −step · ∂loss/∂f."""
     if len(move) == 1:
         f = np.float64(total[0]) / rows
-        move[0] = step * (target - (f if loss == SQUARED else 1 / (1 + np.exp(min(-f, 40.0)))))
+        move[0] = step * (target - (f if loss == SQUARED else 1 / (1 + np.exp(40.0 if f < -40 else -f))))
         return
     top, mass = total[0], 0.0
     for k in range(len(move)):
-        top = max(top, total[k])
+        top = total[k] if total[k] > top else top
     for k in range(len(move)):
-        move[k] = np.exp(max(np.float64(total[k] - top) / rows, -40.0))  # no subnormal numbers
+        gap = np.float64(total[k] - top) / rows
+        move[k] = np.exp(-40.0 if gap < -40 else gap)  # no subnormal numbers
         mass += move[k]
     for k in range(len(move)):
         move[k] = step * ((k == target) - move[k] / mass)
