@@ -24,7 +24,7 @@ Parts = dict[str, pd.DataFrame]
 FORMAT = 1
 MINIATURE = "miniature/"  # starts the names of the parts that a recorded summary keeps of its miniature
 _KEY = b"beyond_iid"
-_LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+_VERSIONS = {name: version(name) for name in ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")}
 
 
 def write_result(path: Path, parts: Mapping[str, pd.DataFrame], provenance: Mapping[str, Any]) -> None:
@@ -41,7 +41,7 @@ def write_result(path: Path, parts: Mapping[str, pd.DataFrame], provenance: Mapp
             layout[part][name] = stored = name if shared else f"{name}:{column.type}"
             columns[stored] = column
         tables.append(pa.table(columns))
-    libraries = provenance.get("libraries") or {library: version(library) for library in _LIBRARIES}
+    libraries = provenance.get("libraries") or _VERSIONS
     header = {"format": FORMAT, "provenance": {**provenance, "libraries": libraries}, "parts": layout}
     table = pa.concat_tables(tables, promote_options="default").combine_chunks()
     with atomic(path) as partial:
@@ -52,8 +52,22 @@ def write_result(path: Path, parts: Mapping[str, pd.DataFrame], provenance: Mapp
 
 def read_result(path: str | Path) -> tuple[Parts, dict[str, Any]]:
     """The parts of a result file, each with its own columns and types, and its provenance."""
+    (table, header), parts = _read(path), {}
+    for part, names in header["parts"].items():
+        own = table.select(names.values()).rename_columns(list(names))
+        parts[part] = own.filter(pc.equal(table["part"], part)).to_pandas(use_threads=False)
+    return parts, header["provenance"]
+
+
+def read_provenance(path: str | Path) -> dict[str, Any]:
+    """What made a result file. Its rows are not read."""
+    return dict(_read(path, columns=[])[1]["provenance"])
+
+
+def _read(path: str | Path, columns: list[str] | None = None) -> tuple[pa.Table, dict[str, Any]]:
     try:
-        table = pq.ParquetFile(path, page_checksum_verification=True).read()
+        file = pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False)
+        table = file.read(columns, use_threads=False)
         header = json.loads(table.schema.metadata[_KEY])
     except FileNotFoundError:
         raise
@@ -61,11 +75,7 @@ def read_result(path: str | Path) -> tuple[Parts, dict[str, Any]]:
         raise ValueError(f"{path} is damaged or is not a result file; delete it and run again") from error
     if header["format"] > FORMAT:
         raise ValueError(f"{path} has result format {header['format']}, which needs a newer beyond-iid")
-    parts = {}
-    for part, names in header["parts"].items():
-        rows = table.filter(pc.equal(table["part"], part))
-        parts[part] = pa.table({name: rows[stored] for name, stored in names.items()}).to_pandas()
-    return parts, header["provenance"]
+    return table, header
 
 
 def rows_at(summary: Parts, *parts: str, **point: object) -> list[pd.DataFrame]:

@@ -23,7 +23,7 @@ from typing import Any
 from beyond_iid._support.files import discard_partial, write_text
 from beyond_iid._support.fingerprint import dependencies, fingerprint, libraries
 from beyond_iid.pipeline.receipts import content, receipt_file, write_receipt
-from beyond_iid.pipeline.used_files import authors_files, modules_but, note_opened, passes_through
+from beyond_iid.pipeline.used_files import authors_files, modules_since, note_opened, passes_through
 from beyond_iid.studies.catalogue import Study, located, studies
 
 _FOLDER = Path(".snakemake", "beyond-iid")
@@ -115,7 +115,7 @@ def run_step(*steps: Callable[[Job], None]) -> None:
     parser.add_argument("--output", type=Path, nargs="*", required=True)
     parser.add_argument("--log", type=Path, required=True)
     arguments = parser.parse_args()
-    started, loaded = time.time(), set(sys.modules)
+    started, last_loaded = time.time(), next(reversed(sys.modules))
     own: set[str] = set()
     try:
         job = Job(
@@ -133,7 +133,7 @@ def run_step(*steps: Callable[[Job], None]) -> None:
         by_name[arguments.step](job)
         write_text(arguments.log, _cost(time.time() - started))
         if receipts:
-            used = modules_but(loaded | hashed) | {file for file in opened if not opened[file]}
+            used = modules_since(last_loaded, hashed) | {file for file in opened if not opened[file]}
             unforeseen = authors_files(used - {file.absolute() for file in arguments.reads}, started)
             write_receipt(arguments.spec, read, job.outputs, job.also + unforeseen)
     except KeyboardInterrupt:

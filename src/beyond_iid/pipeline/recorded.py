@@ -57,14 +57,14 @@ def committed_summary(study: Study) -> Path:
 
 def record(study: Study) -> dict[str, Any]:
     """The entry that the present configs and the committed summaries give a study."""
-    from beyond_iid.results import read_result  # here, so that a run is planned without pandas
+    from beyond_iid.results import read_provenance  # here, so that a run is planned without pandas
 
     if study.target != "full":
         return {"settings": _hashes(study)}
     summary = committed_summary(study)
     if not summary.is_file():
         return {"settings": {}}
-    data = read_result(summary)[1].get("data", {})
+    data = read_provenance(summary).get("data", {})
     return {"settings": {"default": _hashes(study)["default"]}, "data": data}
 
 

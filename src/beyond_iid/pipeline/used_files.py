@@ -7,6 +7,7 @@ import sysconfig
 import time
 import traceback
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -41,16 +42,16 @@ def note_opened(modules: set[str]) -> dict[Path, bool]:
     return opened
 
 
-def modules_but(known: set[str]) -> set[Path]:
-    """The files of the loaded modules, other than those `known` and this package's.
+def modules_since(last: str, known: set[str]) -> set[Path]:
+    """The files of the modules that were loaded after `last`, other than those `known` and this package's.
 
     multiprocessing files the running step under a second name, `__mp_main__`.
     """
     return {
         Path(file).absolute()
-        for name, module in list(sys.modules.items())
+        for name in list(takewhile(last.__ne__, reversed(sys.modules)))
         if name not in known and name.partition(".")[0] not in ("beyond_iid", "__mp_main__")
-        if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
+        if isinstance(file := getattr(sys.modules[name], "__dict__", {}).get("__file__"), str)
     }
 
 

@@ -20,7 +20,9 @@ from beyond_iid.markov.finite.moves import move_source
 from beyond_iid.markov.finite.stays import stay_simulator
 from beyond_iid.markov.finite.tables import Tables, in_entries, row_of
 from beyond_iid.markov.finite.tallies import tally_simulator
-from beyond_iid.markov.finite.walks import draw_block, fill_path, new_chains
+from beyond_iid.markov.finite.walks import draw_block, new_chains
+from beyond_iid.native.alias import draw
+from beyond_iid.native.generators import next_word
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import Vectors, lanes, viewed
 
@@ -51,7 +53,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
     stride, states = stride_of(definition), tables.at_optimum if definition.is_plain else tables.at_zero
     gap = definition.pattern.gap if definition.pattern and stride == 1 else 0
     walk = tables.walk(stride, stays=not gap)
-    crossing = tables.walk(gap, stays=False) if gap else walk
+    crossing = tables.walk(gap, stays=False).tables if gap else walk.tables[:0]
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
         table = in_entries(states, layout)
@@ -61,7 +63,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
         else:
             rows = Vectors(size, states.shape[1], lanes=layout.lanes)
             samples = new_samples(layout, size, vectors=0)._replace(rows=rows)
-        return (chains, walk, crossing, gap > 0, table, tables.padded), samples
+        return (chains, walk, crossing, table, tables.padded), samples
 
     return SampleSource(
         begin,
@@ -77,10 +79,11 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
 @kernel
 def _make(begun: Any, samples: Samples, group: int, unit: int, count: int) -> None:
     """The next samples of one unit of a group. The first unit draws them for all."""
-    (chains, walk, crossing, has_gap, table, padded), (rows, at, targets) = begun, samples
+    (chains, walk, crossing, table, padded), (rows, at, targets) = begun, samples
     if not unit:
-        if has_gap:
-            fill_path(chains.path, 1, crossing, chains.positions[group], chains.moves[group])
+        position = chains.positions[group]
+        for lane in range(lanes(position) if len(crossing) else 0):
+            position[0, lane] = draw(crossing, position[0, lane], next_word(chains.moves[group], lane))
         draw_block(chains, walk, group, count)
     take_unit(targets[:count], chains.noise, unit)
     for t in range(count):

@@ -20,7 +20,7 @@ from beyond_iid.native.vectors import Vectors, lanes, viewed
 
 _STICKY = 1 / 17  # moves a step, below which stays are cheaper; not a round number, so as to avoid ties
 _LONGEST_STAY = 2.0**62
-_STROKE = 256  # bytes of a path that are written at once
+_STROKE = 64  # states of a path that are written at once
 _STRANDS = 8
 
 
@@ -43,33 +43,10 @@ def walk_of(transition: Floats, stationary: Floats, stays: bool = True, first: F
         return Walk(tables, 1 / np.log1p(-leaving) if sticky else np.empty(0), float(leaving @ stationary))
 
 
-def not_begun(states: int, groups: int, lanes: int) -> Vectors:
-    """The positions of chains before their first sample: a state, and how many more steps it lasts."""
-    positions = Vectors(groups, 2, lanes=lanes, dtype=np.uint64)
-    positions.array[:, 0] = states
-    return positions
-
-
-def state_type(walk: Walk) -> type[np.unsignedinteger[Any]]:
-    """The type in which a path is stored."""
-    return np.uint8 if len(walk.tables) - 1 <= 256 else np.uint32
-
-
-@kernel
-def fill_paths(paths: Any, walk: Walk, positions: Any, generators: Any) -> None:
-    """Write a whole path for each lane of each group."""
-    for group in range(len(paths)):
-        fill_path(paths[group], paths.shape[2], walk, positions[group], generators[group])
-
-
-@kernel
-def fill_path(path: Any, count: Any, walk: Walk, position: Any, generator: Any) -> None:
-    """Write the next `count` states of each lane's chain to `path[lane]`."""
-    if len(walk.stay_scale):
-        for lane in range(lanes(position)):
-            _fill_by_stays(path[lane], count, walk, position, generator, lane)
-        return
-    tables, state = walk.tables, (generator[0], generator[1], generator[2], generator[3])
+@inline
+def _fill_in_lanes(path: Any, count: int, tables: Any, position: Any, generator: Any) -> None:
+    """Write the next `count` states of each lane's chain to `path[lane]`, with a draw for each."""
+    state = generator[0], generator[1], generator[2], generator[3]
     for t in range(np.uint64(count)):
         words, state = sfc64(state)
         for lane in range(lanes(position)):
@@ -135,21 +112,15 @@ def _write_stay(path: Any, first: int, stop: int, state: Any) -> None:
 
     Whole strokes are quicker than a loop of random length, which the processor mispredicts.
     """
-    stroke = _STROKE // (np.iinfo(path.dtype).bits // 8)
-    while first + stroke <= len(path):
-        for t in range(stroke):
-            path[np.uint64(first + t)] = state
-        first += stroke
-        if first >= stop:
-            return
-    for t in range(first, stop):
-        path[np.uint64(t)] = state
+    for start in range(first, stop, _STROKE):
+        for t in range(_STROKE):
+            path[np.uint64(start + t)] = state
 
 
 class Chains(NamedTuple):
     """A batch's chains: where each is, its generators, and room for a group's next states and noise."""
 
-    positions: Any
+    positions: Any  # a state, and how many more steps it lasts
     moves: Any
     normal: Any
     spare: Any
@@ -166,16 +137,21 @@ def new_chains(
     moves, normal, spare = (
         new_generators(seed, use, numbers) for use in (Purpose.PATH, Purpose.NORMAL, Purpose.SPARE)
     )
+    positions = Vectors(groups, 2, lanes=lanes, dtype=np.uint64)
+    positions.array[:, 0] = states  # "not begun"
     room = np.zeros((lanes, size + _STROKE), np.uint32), Vectors(size, lanes=lanes)
-    return Chains(not_begun(states, groups, lanes), moves, normal, spare, noisy, *room)
+    return Chains(positions, moves, normal, spare, noisy, *room)
 
 
 @kernel
 def draw_block(chains: Chains, walk: Walk, group: int, count: int) -> None:
     """Draw a group's next `count` states, and a standard normal variate for each if there is noise."""
     position, words = chains.positions[group], viewed(chains.noise[:count], chains.moves)
-    if lanes(position) > 1 or len(walk.stay_scale) or count < 16 * _STRANDS:
-        fill_path(chains.path, count, walk, position, chains.moves[group])
+    if len(walk.stay_scale):
+        for lane in range(lanes(position)):
+            _fill_by_stays(chains.path[lane], count, walk, position, chains.moves[group], lane)
+    elif lanes(position) > 1 or count < 16 * _STRANDS:
+        _fill_in_lanes(chains.path, count, walk.tables, position, chains.moves[group])
     else:
         fill_words(words, chains.moves[group])
         position[0, 0] = _fill_in_strands(chains.path[0], words, walk.tables, np.uint32(position[0, 0]))

@@ -17,9 +17,10 @@ _SERVER = "beyond_iid.pipeline.runner.server"
 # Libraries read these when they are imported. Snakemake gives a job with one thread the same values.
 _THREADS = ("GOTO", "MKL", "NUMBA", "NUMEXPR", "OMP", "OPENBLAS")
 # By default glibc returns each freed array to the system, and the next one pays again for every page.
-# It is told to keep them, and to ask for large pages.
+# It is told to keep them, and to ask for large pages. Arrow is told to use it too, and not a second heap.
 _MALLOC = {"mmap_threshold": 2**25, "trim_threshold": 2**28, "hugetlb": 1}
 _TUNABLES = ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
+_ALLOCATORS = {"GLIBC_TUNABLES": _TUNABLES, "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 def set_variables() -> None:
@@ -53,7 +54,7 @@ def start_server(jobs: int) -> None:
             [sys.executable, "-P", "-m", _SERVER, str(listener.fileno()), str(jobs)],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env={"GLIBC_TUNABLES": _TUNABLES, **os.environ, **threads},
+            env={**_ALLOCATORS, **os.environ, **threads},
         )
     os.environ[client.ADDRESS] = str(address)
     atexit.register(server.communicate)  # closes its input, and waits, so that `time` counts the jobs
