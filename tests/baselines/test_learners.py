@@ -3,11 +3,11 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.neural_network import MLPClassifier
 
-from beyond_iid.baselines.adam import Adam
 from beyond_iid.baselines.early_stopping import stop_early
 from beyond_iid.baselines.learner import Examples, accuracy
 from beyond_iid.baselines.neighbours import NearestNeighbours
 from beyond_iid.baselines.network_updates import NetworkReplay, NetworkRetrain, NetworkUpdate
+from beyond_iid.baselines.perceptron import Perceptron
 from beyond_iid.baselines.preprocessing import Preprocessing
 from beyond_iid.baselines.running_sums import FourierRidge
 from beyond_iid.studies.riddle.updating.definitions import PARITY
@@ -57,8 +57,8 @@ def test_a_seed_fixes_the_result_and_updates_may_hold_one_class(name):
 
 def test_an_update_runs_at_its_own_rate():
     learner = taught(NetworkUpdate(2, 0, **NETWORK | {"update_rate": 1e-9}), [OLD])
-    before = learner.network.coefs_[0].copy()
-    np.testing.assert_allclose(taught(learner, [NEW]).network.coefs_[0], before, atol=1e-6)
+    before = learner.network.weights[0].copy()
+    np.testing.assert_allclose(taught(learner, [NEW]).network.weights[0], before, atol=1e-6)
 
 
 def test_training_stops_early_and_keeps_its_best_epoch():
@@ -66,7 +66,7 @@ def test_training_stops_early_and_keeps_its_best_epoch():
     patient, brief = (NetworkUpdate(2, 0, **NETWORK | {"epochs": epochs}) for epochs in (10**9, 1))
     for learner in (patient, brief):
         learner.learn(OLD.train, opposite)
-    assert np.array_equal(patient.network.coefs_[0], brief.network.coefs_[0])
+    assert np.array_equal(patient.network.weights[0], brief.network.weights[0])
 
 
 def test_kept_examples_count_as_memory():
@@ -162,23 +162,18 @@ def test_bisection_finds_the_best_balance_of_all_the_scales():
     )
 
 
-@pytest.mark.parametrize("precision", [np.float32, np.float64])
-def test_the_compiled_adam_gives_scikit_learns_weights(precision):
-    theirs, ours = (MLPClassifier((8, 5), learning_rate_init=0.01, random_state=0) for _ in range(2))
-    ours._optimizer = Adam(0.01)
-    for network in (theirs, ours) * 3:
-        network.partial_fit(X.astype(precision), DIGIT, classes=range(10))
-    for expected, found in zip(
-        theirs.coefs_ + theirs.intercepts_, ours.coefs_ + ours.intercepts_, strict=True
-    ):
-        np.testing.assert_array_equal(found, expected)
-
-
-@pytest.mark.filterwarnings("ignore:Training interrupted")
-def test_ctrl_c_stops_a_network_and_not_just_its_epoch(monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Adam, "update_params", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        taught(LEARNERS["update"]())
+@pytest.mark.parametrize(
+    ("precision", "classes"), [("float32", 2), ("float32", 10), ("float64", 2), ("float64", 10)]
+)
+@pytest.mark.parametrize("blank", [0, 5])
+def test_the_perceptron_learns_scikit_learns_weights(precision, classes, blank):
+    """Bit for bit, unless blank features are left out, which changes the order of a sum."""
+    train = Examples(np.pad(X[:1000] - 4.5, [(0, 0), (blank, 0)]).astype(precision), DIGIT[:1000] % classes)
+    theirs = MLPClassifier((8, 5), alpha=0, batch_size=100, shuffle=False, random_state=0)
+    ours = Perceptron([train.X.shape[1], 8, 5, classes], 0, precision)
+    for _ in ours.descend(train, theirs.learning_rate_init, [np.arange(1000).reshape(10, 100)] * 3):
+        theirs.partial_fit(train.X, train.y, classes=range(classes))
+    rounding = 30 * train.X.shape[1] * np.finfo(precision).eps * bool(blank)  # 30 steps
+    for expected, found in zip(theirs.coefs_ + theirs.intercepts_, ours.weights + ours.biases, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=0, atol=rounding)
+    np.testing.assert_allclose(ours.predict_proba(train.X), theirs.predict_proba(train.X), 0, rounding)

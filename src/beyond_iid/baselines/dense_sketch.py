@@ -75,7 +75,7 @@ def descend(
         for batch in islice(batches, length - done):
             errors = _sum_by_cell(expit(log_odds(values, batch.X)) - batch.y, batch.X, len(values))
             if descent.adam:
-                adam.update_params([values], [errors / batch.X.size])
+                adam.step([values], [errors], batch.X.size)
             else:
                 values -= descent.rate * errors
         yield length / len(starts), values

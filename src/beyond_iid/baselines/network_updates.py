@@ -4,22 +4,19 @@ As in section A.2 of the appendix, training uses Adam and early stopping, with n
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import chain, count, islice, pairwise
 from typing import Any, Literal
 
 import numpy as np
-from sklearn import config_context
-from sklearn.neural_network import MLPClassifier
 
-from beyond_iid.baselines.adam import Adam
 from beyond_iid.baselines.early_stopping import stop_early
 from beyond_iid.baselines.learner import Examples, SharesFirstFit, accuracy, cross_entropy, stored_bytes
+from beyond_iid.baselines.perceptron import Perceptron
 
 _PROGRESS = 1e-4  # a smaller fall in validation loss does not put off the stop
 _GROWTH = 1.2  # the ratio between the lengths at which a short update may stop
-_STEPS_AT_ONCE = 32
 
 
 @dataclass(eq=False)
@@ -43,7 +40,7 @@ class NetworkUpdate(SharesFirstFit):
     precision: str = "float32"
 
     def __post_init__(self) -> None:
-        self.classes, self.rng = np.arange(self.n_classes), np.random.default_rng(self.seed)
+        self.rng = np.random.default_rng(self.seed)
         self.validated: Examples | None = None
         self.cut_short = False
 
@@ -64,21 +61,16 @@ class NetworkUpdate(SharesFirstFit):
 
     @property
     def nbytes(self) -> int:
-        return stored_bytes(self.centre, *self.network.coefs_, *self.network.intercepts_)
+        return stored_bytes(self.centre, *self.network.weights, *self.network.biases)
 
-    def train(self, train: Examples, rate: float, lengths: Iterable[int]) -> Iterator[tuple[float, Any]]:
+    def train(self, train: Examples, rate: float, lengths: Collection[int]) -> Iterator[tuple[float, Any]]:
         """Train in place, with a new optimiser. At each of `lengths` steps, yield the epochs and network."""
-        network, done, X = self.network, 0, self._scaled(train.X)
-        network._optimizer = Adam(rate)
         order = chain.from_iterable(self.rng.permutation(len(train)) for _ in count())
-        for length in lengths:
-            while done < length:
-                steps, seen = min(length - done, _STEPS_AT_ONCE), getattr(network, "t_", 0)
-                some = np.fromiter(islice(order, steps * self.batch), np.intp)
-                if network.partial_fit(X[some], train.y[some], classes=self.classes).t_ == seen:
-                    raise KeyboardInterrupt  # scikit-learn takes Ctrl-C to end the call early, and goes on
-                done += steps
-            yield length / math.ceil(len(train) / self.batch), network
+        batches = (np.fromiter(order, np.intp, self.batch) for _ in count())
+        stages = (islice(batches, length - done) for done, length in pairwise(chain([0], lengths)))
+        pauses = self.network.descend(Examples(self._scaled(train.X), train.y), rate, stages)
+        for length, _ in zip(lengths, pauses, strict=True):
+            yield length / math.ceil(len(train) / self.batch), self.network
 
     def _fit(self, train: Examples, validation: Examples) -> None:
         """Train from scratch, which also fixes the scale of the input."""
@@ -86,8 +78,8 @@ class NetworkUpdate(SharesFirstFit):
         def fit() -> tuple[Any, ...]:
             self.centre = train.X.mean(axis=0, dtype=float).astype(self.precision)
             self.spread = float(np.square(train.X - self.centre).mean(dtype=float)) ** 0.5 or 1.0
-            plain = {"alpha": 0.0, "batch_size": self.batch, "shuffle": False}
-            self.network = MLPClassifier(self.hidden, random_state=self.rng.integers(2**31), **plain)
+            widths = train.X.shape[1], *self.hidden, self.n_classes
+            self.network = Perceptron(widths, int(self.rng.integers(2**31)), self.precision)
             self._until_least_loss(train, validation, self.rate)
             return self.centre, self.spread, self.network, self.rng, self.cut_short
 
@@ -107,8 +99,7 @@ class NetworkUpdate(SharesFirstFit):
         self._keep_best(training, lambda network: min(accuracy(network.predict(X), y) for X, y in parts))
 
     def _keep_best(self, training: Iterator[tuple[float, Any]], merit: Callable[[Any], float]) -> None:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            stop = stop_early(training, merit, self.patience, _PROGRESS)
+        stop = stop_early(training, merit, self.patience, _PROGRESS)
         self.network, self.cut_short = stop.model, self.cut_short or stop.cut_short
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:

@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.decomposition import PCA
 
-from beyond_iid.baselines.learner import stored_bytes
+from beyond_iid.baselines.learner import SharesFirstFit, stored_bytes
 
 
-class Preprocessing:
+class Preprocessing(SharesFirstFit):
     """Bytes are scaled to [0, 1]. With `root`, signed square roots are taken.
 
     With `components`, the result is projected on the leading principal components of the first examples that
@@ -20,7 +20,8 @@ class Preprocessing:
     def fit_once(self, X: np.ndarray) -> None:
         """Find the components, unless they are known."""
         if self.components and not self.directions.size:
-            pca = PCA(min(self.components, *X.shape), svd_solver="covariance_eigh").fit(self(X))
+            pca = PCA(min(self.components, *X.shape), svd_solver="covariance_eigh")
+            pca = self._shared(lambda: pca.fit(self(X)), PCA, self.root, self.components, self.precision)
             self.centre = pca.mean_
             self.directions = pca.components_.T / np.sqrt(pca.explained_variance_.sum())
 

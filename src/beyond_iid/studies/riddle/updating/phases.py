@@ -73,8 +73,8 @@ class Retention:
         learner = build(
             1 + max(int(phase.train.y.max()) for phase in self.phases), self.seed(replicate), **choice
         )
-        if isinstance(learner, SharesFirstFit):
-            learner.first_fits = self.first_fits
+        if isinstance(fitted_first := getattr(learner, "inputs", learner), SharesFirstFit):
+            fitted_first.first_fits = self.first_fits
         started = time.process_time()
         learner.learn(first.train, first.validation)
         fitted = time.process_time()
