@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beyond_iid._support.machine import usable_memory
 
+_TRIFLING_BYTES = 2**20  # quicker to allocate than the limits are to look up
 _LARGEST_COUNT = 2**63 - 1
 
 
@@ -94,8 +95,7 @@ def memory_limit() -> float:
 
 def require_memory(what: str, size: float) -> None:
     """Refuse `what`, before any work, if its `size` in bytes exceeds `memory_limit()`."""
-    limit = memory_limit()
-    if size > limit:
+    if size > _TRIFLING_BYTES and size > (limit := memory_limit()):
         raise ValueError(
             f"{what} needs {size / 1e9:.3g} GB of memory; "
             f"the limit is {limit / 1e9:.3g} GB, half of {usable_memory()[1]}"

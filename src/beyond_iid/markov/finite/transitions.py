@@ -52,11 +52,13 @@ def stationary_law(transition: np.ndarray) -> np.ndarray:
 
 def transition_power(transition: np.ndarray, steps: ArrayLike) -> np.ndarray:
     """The `steps`-step transition matrix, by squaring; a stack of them if `steps` is an array."""
-    remaining = np.asarray(steps, dtype=np.int64)[..., None, None]
-    power = np.eye(len(transition)) * np.ones(remaining.shape)
-    while remaining.any():
-        power = np.where(remaining % 2, _compose(power, transition), power)
-        transition, remaining = _compose(transition, transition), remaining // 2
+    counts = np.asarray(steps, dtype=np.int64)[..., None, None]
+    power = np.eye(len(transition)) * np.ones(counts.shape)
+    wanted = int(np.bitwise_or.reduce(counts, axis=None))
+    for bit in range(wanted.bit_length()):
+        transition = _compose(transition, transition) if bit else transition
+        if wanted >> bit & 1:
+            power = np.where(counts >> bit & 1, _compose(power, transition), power)
     return power
 
 
