@@ -20,20 +20,19 @@ def new_generators(seed: np.random.SeedSequence, purpose: int, numbers: NDArray[
     """A generator for each of `numbers`, of shape (groups, lanes). `[group]` selects a vector of them."""
     generators = Vectors(len(numbers), 4, lanes=numbers.shape[1], dtype=np.uint64)
     key: Any = seed.generate_state(3 * (purpose + 1), np.uint64)[-3:]
-    _seed(generators.array, key, np.array(numbers, order="C"))
+    _seed(states := np.empty((4, numbers.size), np.uint64), key, numbers.flatten())
+    generators.array[:] = states.reshape(4, *numbers.shape).swapaxes(0, 1)
     return generators
 
 
 @kernel
-def _seed(generators: NDArray[np.uint64], key: NDArray[np.uint64], numbers: NDArray[np.uint64]) -> None:
-    for group in range(len(numbers)):
-        for lane in range(numbers.shape[1]):
-            own = _scramble(numbers[group, lane])
-            state = _scramble(key[0] + own), _scramble(key[1] + own), _scramble(key[2] + own), _1
-            for _ in range(_WARM_UP):
-                state = sfc64(state)[1]
-            for i in range(4):
-                generators[group, i, lane] = state[i]
+def _seed(states: NDArray[np.uint64], key: NDArray[np.uint64], numbers: NDArray[np.uint64]) -> None:
+    for i in range(len(numbers)):
+        own = _scramble(numbers[i])
+        state = _scramble(key[0] + own), _scramble(key[1] + own), _scramble(key[2] + own), _1
+        for _ in range(_WARM_UP):
+            state = sfc64(state)[1]
+        states[0, i], states[1, i], states[2, i], states[3, i] = state
 
 
 @inline

@@ -24,7 +24,7 @@ from beyond_iid.markov.engine.normal_equations import (
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
-from beyond_iid.markov.engine.steps import LAST, TOTAL, Runs, add_last, own_steps, plain_steps
+from beyond_iid.markov.engine.steps import Runs, collect, own_steps, plain_steps
 from beyond_iid.markov.engine.updates import with_update
 from beyond_iid.native.vectors import Vectors
 
@@ -89,9 +89,9 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     source, plan, layout, uses = reading.source, reading.plan, reading.layout, reading.uses
     definition, d = plan.definition, len(optimum)
     weights, multiples = np.array(definition.runs).T
-    shares, probe = (weights / definition.copies).tolist(), layout.entries * (source.vectors > 1)
+    shares, probe = weights / definition.copies, layout.entries * (source.vectors > 1)
     factors = multiples * (definition.step or 1.0) / (uses if definition.batched else 1)
-    take, origin = with_update(take_rounds, definition), 0.0 if definition.is_plain else optimum
+    take = with_update(take_rounds, definition)
     learn = plain_steps if definition.is_plain else own_steps
     first_summed = plan.first_summed
     known_axes = 0  # of the memory, which only a user's update reads
@@ -101,7 +101,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         shape = numbers.size // layout.unit, len(weights), definition.copies
-        iterates, sums, best = layout.rows(*shape), layout.rows(*shape[:2], 3), layout.rows()
+        iterates, sums, best = layout.rows(*shape), layout.rows(*shape[:2], 2), layout.rows()
         layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
         layout.coordinates(best)[:] = optimum
         best = Vectors.over(best.array[: 0 if source.gives_responses else None])
@@ -117,19 +117,19 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
             memory=Vectors(*shape, definition.memory_vectors, d, lanes=layout.unit, fixed=known_axes),
             optimum=best,
             moves=definition.takes_move or None,
+            is_simple=not (definition.is_plain or definition.batched or definition.copies > 1) or None,
         )
-        batch, summed, done = reading.batch(numbers, learn, runs), layout.coordinates(sums), 0
+        batch, done = reading.batch(numbers, learn, runs), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             nonlocal done
-            sums.array[:], summing[0] = 0, done >= first_summed
+            summing[0] = done >= first_summed
             for first in range(0, rounds, at_once):
                 count = min(at_once, rounds - first)
                 take(batch, count * uses, _scheduled(definition, uses, done + first, count))
-            add_last(iterates, sums)
-            done += rounds
-            means: Any = sum(share * summed[:, number] for number, share in enumerate(shares))
-            return means[:, TOTAL].reshape(-1, d) - rounds * origin, means[:, LAST].reshape(-1, d) - origin
+            collect(iterates, sums, shares, found := layout.rows(2, shape[0]))
+            (total, last), done = layout.coordinates(found).reshape(2, -1, d), done + rounds
+            return (total, last) if definition.is_plain else (total - rounds * optimum, last - optimum)
 
         return advance
 

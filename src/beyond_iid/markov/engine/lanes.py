@@ -73,8 +73,8 @@ def round_of(definition: Definition) -> Round | None:
 
 
 def lanes_for(plan: RunPlan) -> int:
-    """How many replicates run side by side. One or two are quicker alone, and no result depends on it."""
-    return native_lanes() if len(plan.replicates) > 2 else 1
+    """How many replicates run side by side. Up to three are quicker alone, and no result depends on it."""
+    return native_lanes() if len(plan.replicates) > 3 else 1
 
 
 class LaneIterates:

@@ -16,7 +16,7 @@ from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
 from beyond_iid.native.jit import HELPER, inline
-from beyond_iid.native.vectors import Vectors, eight_at, flat, is_fixed, lane_sum, lanes
+from beyond_iid.native.vectors import Vectors, eight_at, flat, is_fixed, lane_sum, lanes, viewed
 
 FEW_FEATURES = 10
 _FEW_ENTRIES = 4  # up to so many, kernels are compiled for each number
@@ -159,8 +159,6 @@ def copied(room: Any, row: Any) -> Any:
 
 
 @inline
-def take_unit(out: Any, drawn: Any, unit: int) -> None:
-    """Fill `out` with one unit's lanes of the vectors that were drawn for a whole group."""
-    for t in range(len(out)):
-        for lane in range(lanes(out)):
-            out[t, lane] = drawn[t, unit + lane]
+def of_unit(drawn: Any, t: int, unit: int, like: Any) -> Any:
+    """One unit's lanes, as many as `like` has, of the t-th vector that was drawn for a whole group."""
+    return viewed(drawn, like)[t * (lanes(drawn) // lanes(like)) + unit]

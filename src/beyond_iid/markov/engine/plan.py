@@ -97,7 +97,8 @@ def in_lanes(replicates: range, lanes: int) -> NDArray[np.uint64]:
 
 def distinct(numbers: NDArray[np.uint64]) -> int:
     """How many replicates `in_lanes` has laid out."""
-    return len(set(numbers.ravel().tolist()))
+    firsts = np.flatnonzero(numbers == numbers[0, 0])
+    return int(firsts[1]) if len(firsts) > 1 else numbers.size
 
 
 def is_curve(samples: Any) -> bool:

@@ -18,7 +18,7 @@ from beyond_iid.markov.engine.layout import Samples, copied, eight_sums, one_sum
 from beyond_iid.native.jit import HELPER, inline, kernel
 from beyond_iid.native.vectors import as_array, is_fixed, lanes, plain, room_for, viewed, zero
 
-TOTAL, LAST, _ANCHOR = range(3)  # the sums of the iterates and of the last ones, and where a batch began
+_TOTAL, _ANCHOR = range(2)  # the sum of the iterates, and where a batch began
 
 
 Place = tuple[int, int, NDArray[np.float64]]
@@ -33,11 +33,12 @@ class Runs(NamedTuple):
     probe: int  # the entry of a row at which the probe begins
     factors: NDArray[np.float64]  # of the step, one for each run
     iterates: Any  # [unit, run, copy]
-    sums: Any  # [unit, run, TOTAL and so on]
+    sums: Any  # [unit, run, _TOTAL or _ANCHOR]
     summing: NDArray[np.bool_]  # one entry: whether the total is wanted yet
     memory: Any  # [unit, run, copy, vector], by coordinate
     optimum: Any  # empty if the targets are the responses themselves
     moves: bool | None  # None unless the update takes a `Move`
+    is_simple: bool | None  # None unless a user's update has one unbatched iterate; known to the compiler
 
 
 @kernel
@@ -59,7 +60,7 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
                 if uses > 1 and not use:
                     _begin_round(sums, iterates[0], runs.batched)
                 _in_fours(runs, iterates[0], sums, samples, (t, alone), (factor, schedule, first))
-            total, copy = copied(room_for(sums[TOTAL]), sums[TOTAL]), use % copies if use else 0
+            total, copy = copied(room_for(sums[_TOTAL]), sums[_TOTAL]), use % copies if use else 0
             for k in range(alone, stop):
                 w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
                 before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, -zero(w)
@@ -73,7 +74,7 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
                     if is_summed:
                         total[j] += entry
                 copy = copy + 1 if copy + 1 < copies else 0
-            copied(sums[TOTAL], total)
+            copied(sums[_TOTAL], total)
             t, use = stop, 0
 
 
@@ -85,7 +86,7 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
     times the overlap of the two samples. Here `sa` is a's step, `pa` its pull and `ba` its overlap with b.
     """
     (rows, at, targets), (factor, schedule, first), probe = samples, steps, runs.probe
-    w, total = copied(room_for(iterate), iterate), copied(room_for(sums[TOTAL]), sums[TOTAL])
+    w, total = copied(room_for(iterate), iterate), copied(room_for(sums[_TOTAL]), sums[_TOTAL])
     chained, anchor = runs.uses == 1 or not runs.batched, sums[_ANCHOR]
     is_summed = runs.uses == 1 and runs.summing[0]
     for t in range(span[0], span[1], 4):
@@ -119,7 +120,7 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
             if is_summed:
                 total[j] += (wa + wb) + (wc + wd)
     copied(iterate, w)
-    copied(sums[TOTAL], total)
+    copied(sums[_TOTAL], total)
 
 
 @inline
@@ -130,20 +131,22 @@ def _step(factor: float, schedule: NDArray[np.float64], number: int) -> float:
 def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place: Place) -> None:
     """`plain_steps` for a user's `update`. `with_update` compiles it."""
     (rows, at, targets), (unit, first, schedule), optimum = samples, place, runs.optimum
-    begins = runs.summing[0] or runs.batched
+    batched = runs.is_simple is None and runs.batched
+    begins = runs.summing[0] or batched
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
-        memories, use, copies = runs.memory[unit][run], first % runs.uses, len(iterates)
+        memories, use = runs.memory[unit][run], first % runs.uses
+        copies = len(iterates) if runs.is_simple is None else 1
         w, memory, copy = room_for(iterates[0]), room_for(memories[0]), use % copies
         for t in range(len(at)):
             if copies > 1 or not t:
                 w = copied(w if is_fixed(w) else iterates[copy], iterates[copy])
                 memory = copied(memory if is_fixed(memory) else memories[copy], memories[copy])
             if use < copies and begins:
-                _begin_round(sums, w, runs.batched)
+                _begin_round(sums, w, batched)
             row, target = rows[at[t, 0]], plain(targets[t])
             probe = row[runs.probe : runs.probe + len(w)]
-            if runs.batched:
+            if batched:
                 prediction = _predicted(probe, sums[_ANCHOR], targets)
             else:
                 prediction = _predicted(probe, w, targets)
@@ -187,18 +190,22 @@ def _compiled_move(moves: Any, row: Any, padded: Any, d: Any) -> Any:
 def _begin_round(sums: Any, w: Any, batched: bool) -> None:
     """Add the iterate to the total, and anchor a batch's predictions at it."""
     for j in range(len(w)):
-        sums[TOTAL][j] += w[j]
+        sums[_TOTAL][j] += w[j]
     for j in range(len(w) * batched):
         sums[_ANCHOR][j] = w[j]
 
 
 @kernel
-def add_last(iterates: Any, sums: Any) -> None:
-    """Sum each run's copies as they now are, with subnormal numbers rounded to zero."""
+def collect(iterates: Any, sums: Any, shares: NDArray[np.float64], found: Any) -> None:
+    """Combine the runs' totals, which restart, and their iterates, with subnormal numbers rounded to zero."""
     for unit in range(len(iterates)):
-        for run in range(len(iterates[unit])):
-            for copy in range(len(iterates[unit][run])):
-                w, last = iterates[unit][run][copy], sums[unit][run][LAST]
+        total, last = found[0][unit], found[1][unit]
+        for run in range(len(shares)):
+            copies, own = iterates[unit][run], sums[unit][run][_TOTAL]
+            for j in range(len(own)):
+                total[j], own[j] = total[j] + shares[run] * own[j], 0.0
+            for copy in range(len(copies)):
+                w = copies[copy]
                 for j in range(len(w)):
                     w[j] = (w[j] + TINY) - TINY
-                    last[j] += w[j]
+                    last[j] += shares[run] * w[j]

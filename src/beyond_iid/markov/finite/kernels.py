@@ -12,7 +12,7 @@ from beyond_iid.markov.engine.batches import Floats, run
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.in_lanes import lane_simulation, stride_of
 from beyond_iid.markov.engine.lanes import lanes_for, round_of
-from beyond_iid.markov.engine.layout import Layout, Samples, new_samples, take_unit
+from beyond_iid.markov.engine.layout import Layout, Samples, new_samples, of_unit
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.axes import axis_simulator
@@ -85,9 +85,8 @@ def _make(begun: Any, samples: Samples, group: int, unit: int, count: int) -> No
         for lane in range(lanes(position) if len(crossing) else 0):
             position[0, lane] = draw(crossing, position[0, lane], next_word(chains.moves[group], lane))
         draw_block(chains, walk, group, count)
-    take_unit(targets[:count], chains.noise, unit)
     for t in range(count):
         row = viewed(row_of(chains.path, unit, t, table, rows[t], targets), targets)
-        targets[t] = row[padded] + row[padded + 1] * targets[t]
+        targets[t] = row[padded] + row[padded + 1] * of_unit(chains.noise, t, unit, targets)
         if lanes(targets) == 1:
             at[t] = chains.path[np.uint64(unit), np.uint64(t)]

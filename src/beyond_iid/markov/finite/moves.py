@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, take_unit
+from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, of_unit
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
 from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
@@ -39,7 +39,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
         last = np.full((*numbers.shape, 1), len(rows), np.uint32)  # each chain's state: "not begun"
         kept = last, layout.rows(units), layout.numbers(units)
         drawn = Vectors(size, lanes=layout.lanes, dtype=np.uint64)
-        scratch = drawn, layout.numbers(size, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
+        scratch = drawn, layout.numbers(0, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
         discount = problem.discount if tables.by_state else 0.0
         law = in_entries(rows, layout), tables.padded, discount, problem.trace, vectors
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
@@ -79,7 +79,7 @@ def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
 @kernel
 def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
     """The next moves of one unit of a group. The first unit draws them for all."""
-    chains, (walk, search), law, (last, directions, decays), (drawn, moves, turned) = begun
+    chains, (walk, search), law, (last, directions, decays), (drawn, own_lanes, turned) = begun
     table, padded, usual_discount, trace, vectors = law
     rows, targets = samples.rows, samples.targets
     for begins in range(last[group, 0, 0] == len(table), 0 if within else -1, -1):  # first comes one state
@@ -87,8 +87,6 @@ def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> 
         for lane in range(lanes(drawn) * begins):
             last[group, lane, 0] = chains.path[lane, 0]
     unit, by_move = group * (lanes(drawn) // lanes(targets)) + within, len(search.numbers) > 0
-    take_unit(targets[:count], chains.noise, within)
-    take_unit(moves[: count * by_move], drawn, within)
     x, decay = row_of(last[group], within, 0, table, turned[1], targets), decays[unit]
     z = copied(room_for(directions[unit]), directions[unit])
     entries, end = len(z), 4 * len(viewed(z, targets))
@@ -96,11 +94,12 @@ def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> 
         onward, row = row_of(chains.path, within, t, table, turned[t & 1], targets), rows[t]
         left, entered = viewed(x, targets), viewed(onward, targets)
         mean, discount, ratio = left[padded], zero(targets) + usual_discount, zero(targets) + 1.0
+        noise = of_unit(chains.noise, t, within, targets)
         if by_move:
-            at = 3 * moves[t]
+            at = 3 * of_unit(drawn, t, within, own_lanes)
             mean = gather(search.numbers, 0, at) - left[padded + 2]
             discount, ratio = gather(search.numbers, 1, at), gather(search.numbers, 2, at)
-        targets[t] = mean + discount * entered[padded + 2] + left[padded + 1] * targets[t]
+        targets[t] = mean + discount * entered[padded + 2] + left[padded + 1] * noise
         for j in range(entries):
             z[j] = row[j] = plain(ratio) * x[j] + plain(ratio * decay) * z[j]
         for j in range(entries if vectors > 1 else 0):
