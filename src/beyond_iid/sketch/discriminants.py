@@ -99,8 +99,8 @@ def read_cells(cells: Any, queries: np.ndarray, work: Any, summed: Any, ballot: 
         for start in range(first - found, last, _LANES):
             for j in range(k):
                 tile[j][0] = zero(tile)
-            used = last - start if last - start < _LANES else _LANES
-            means = 0 if first < start else (first - start if first - start < used else used)
+            used = min(last - start, _LANES)
+            means = min(max(first - start, 0), used)
             for lane in range(means):
                 for j in range(k):
                     tile[j][0, lane] = sums[present[start - first + found + lane, 0]][0, j]
