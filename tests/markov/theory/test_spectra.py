@@ -24,7 +24,7 @@ def dense(epsilon, buffer):
 
 @SIZES
 @EPSILONS
-def test_sturm_counts_match_dense_eigenvalues(epsilon, buffer):
+def test_counts_match_dense_eigenvalues(epsilon, buffer):
     eigenvalues = np.linalg.eigvalsh(dense(epsilon, buffer)[0])
     for threshold in np.geomspace(1e-5, 300, 40):
         assert count_eigenvalues(epsilon, buffer, threshold) == np.count_nonzero(eigenvalues > threshold)
@@ -46,6 +46,13 @@ def test_perturbation_bounds_its_dense_spectrum(epsilon, buffer):
     assert size.leading <= eigenvalues[-1] + 1e-10
     for threshold in [0.003, 0.3, 7]:
         assert np.count_nonzero(eigenvalues < -threshold) <= size.most_below(threshold)
+
+
+@pytest.mark.parametrize(("epsilon", "buffer"), [(0.003, 70_001), (0.21, 70_000), (1e-7, 10)])
+def test_circulant_eigenvalues_are_the_transform_of_a_row(epsilon, buffer):
+    near = np.exp(np.arange((buffer + 1) // 2) * np.log1p(-(epsilon**2)) / 2)
+    expected = 2 * np.fft.fft(near, buffer).real - 1
+    np.testing.assert_allclose(circulant_eigenvalues(epsilon, buffer), expected, rtol=1e-10, atol=1e-9)
 
 
 def test_perturbation_of_a_long_buffer_has_rank_two():

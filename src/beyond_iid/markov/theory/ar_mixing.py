@@ -110,8 +110,8 @@ def _mass_where_chain_is_likelier(
         far = shift + math.sqrt(max(shift**2 - memory * constant, 0))
         if far == 0:
             return 0.0
-        low, high = (np.array([constant / far, far / memory]) - mean) / math.sqrt(variance)
-        return max(float(ndtr(high) - ndtr(low)), 0.0)
+        low, high = ((mean - end) / math.sqrt(2 * variance) for end in (constant / far, far / memory))
+        return max(math.erfc(high) - math.erfc(low), 0.0) / 2
 
     if dimension == 1:
         return chord(0.0)

@@ -59,7 +59,5 @@ def _after_a_move(p: fmpq_poly, dimension: int, renewal: fmpq, harmonic_degree: 
 
 def _stationary_mean(p: fmpq_poly, dimension: int) -> float:
     """E p(n), where d·n is χ² with d degrees of freedom."""
-    terms = (
-        c * math.prod(range(dimension, dimension + 2 * k, 2)) / dimension**k for k, c in enumerate(p.coeffs())
-    )
-    return float(sum(terms, fmpq(0)))
+    moments = (math.prod(range(dimension, dimension + 2 * k, 2)) for k in range(len(p)))
+    return float(sum((p[k] * moment / dimension**k for k, moment in enumerate(moments)), fmpq(0)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beyond_iid.markov.finite.problem import FiniteProblem
+from beyond_iid.markov.finite.problem import FiniteProblem, feature_fit
 
 _MOST_STATES = 5000  # of a sparse chain, which is made dense here
 
@@ -65,15 +65,7 @@ def _residuals(problem: FiniteProblem) -> np.ndarray:
 
 def _influence(problem: FiniteProblem) -> np.ndarray:
     """How far a unit of residual in each state moves the fit, in axes where the risk is a squared length."""
-    white = _whitened(problem)
+    white = problem.features @ feature_fit(problem).whitener
     discounted = _as_matrix(problem, problem.moves.ratios * problem.moves.discounts)
     onward = (problem.stationary * white.T) @ (discounted @ white)
     return np.linalg.solve(np.eye(len(onward)) - onward, white.T).T
-
-
-def _whitened(problem: FiniteProblem) -> np.ndarray:
-    """Features with the same span and the identity, on that span, for their covariance."""
-    weights = np.sqrt(problem.stationary)[:, None]
-    design = weights * problem.features
-    basis = np.linalg.svd(design, full_matrices=False)[0]
-    return basis[:, : np.linalg.matrix_rank(design)] / weights

@@ -14,13 +14,14 @@ Buffers with no gap are correlated, so for those use `simulate_risk`.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from beyond_iid._support.arguments import fraction, positive, require_memory, whole_number
 from beyond_iid.markov.autoregressive.problem import correlation
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.markov.engine.layout import one_sum
+from beyond_iid.native.jit import inline, lean_kernel
 from beyond_iid.native.vectors import prefetch
 
 _AHEAD = 2  # steps between asking for a sample's entries and reading them
@@ -60,16 +61,16 @@ def buffer_effect(
     generator = np.random.default_rng(seed if given else whole_number("seed", seed, minimum=0))
     if dimension == math.inf:
         require_memory(f"a buffer of {buffer}", 80 * buffer)
-        powers = correlation(epsilon, np.arange(buffer + 1))
+        powers = correlation(epsilon, np.arange(min(buffer, 100 / epsilon / epsilon) + 1))
         residuals = generator.standard_normal((buffer, 2))
         draws = generator.integers(buffer, size=buffer)
         trees = np.zeros((2, buffer + 1, 2))
-        effect = _replay_in_the_limit(residuals, draws, powers[powers > _FORGOTTEN], epsilon, step, *trees)
+        effect = _replay_in_the_limit(residuals, draws, powers[powers > _FORGOTTEN], epsilon, step, trees)
     else:
         samples = buffer_coordinates(dimension, epsilon, buffer, generator)
         noise, draws = generator.standard_normal(buffer), generator.integers(buffer, size=buffer)
         changes = np.zeros((2, samples.shape[1]))
-        effect = _replay_in_coordinates(samples, noise, draws, math.sqrt(dimension), step, *changes)
+        effect = _replay_in_coordinates(samples, noise, draws, math.sqrt(dimension), step, changes)
     return BufferEffect(*effect) if np.isfinite(effect).all() else BufferEffect(-math.inf, math.inf, math.inf)
 
 
@@ -97,52 +98,36 @@ def chain_from(innovations: np.ndarray, epsilon: float) -> np.ndarray:
     return path
 
 
-@kernel
+@lean_kernel
 def _follow(path: np.ndarray, rho: float, epsilon: float) -> None:
     for time in range(1, len(path)):
         for axis in range(path.shape[1]):
             path[time, axis] = rho * path[time - 1, axis] + epsilon * path[time, axis]
 
 
-@kernel
+@lean_kernel
 def _replay_in_coordinates(
-    samples: np.ndarray,
-    noise: np.ndarray,
-    draws: np.ndarray,
-    root_dimension: float,
-    step: float,
-    moved: np.ndarray,
-    injected: np.ndarray,
+    samples: np.ndarray, noise: np.ndarray, draws: np.ndarray, length: float, step: float, changes: np.ndarray
 ) -> tuple[float, float, float]:
-    """Replay a buffer from e = √d·e₁, keeping only the change in e, so that d = 10³⁰ loses no digits."""
+    """Replay a buffer from e = `length`·e₁, keeping only the change in e, so d = 10³⁰ loses no digits."""
+    moved, injected, width = changes[0], changes[1], samples.shape[1]
     for index in draws:
-        x = samples[index, : index + 2]
-        bias_residual, noise_residual = root_dimension * x[0], -noise[index]
-        for axis in range(len(x)):
-            bias_residual += x[axis] * moved[axis]
-            noise_residual += x[axis] * injected[axis]
-        for axis in range(len(x)):
+        x, axes = samples[index], min(index + 2, width)
+        bias_residual = length * x[0] + one_sum(x, moved, 0, axes)
+        noise_residual = one_sum(x, injected, 0, axes) - noise[index]
+        for axis in range(axes):
             moved[axis] -= step * bias_residual * x[axis]
             injected[axis] -= step * noise_residual * x[axis]
-    drift, squared_move, squared_noise = -root_dimension * moved[0], 0.0, 0.0
-    for axis in range(len(moved)):
-        squared_move += moved[axis] * moved[axis]
-        squared_noise += injected[axis] * injected[axis]
-    return 2 * drift - squared_move, drift, squared_noise
+    drift, squared_move = -length * moved[0], one_sum(moved, moved, 0, width)
+    return 2 * drift - squared_move, drift, one_sum(injected, injected, 0, width)
 
 
-@kernel
+@lean_kernel
 def _replay_in_the_limit(
-    residuals: np.ndarray,
-    draws: np.ndarray,
-    powers: np.ndarray,
-    epsilon: float,
-    step: float,
-    earlier: np.ndarray,
-    later: np.ndarray,
+    residuals: np.ndarray, draws: np.ndarray, powers: np.ndarray, epsilon: float, step: float, trees: Any
 ) -> tuple[float, float, float]:
     """Replay a buffer at d = ∞. The normals in `residuals` become the products xⱼ·e, and the noise."""
-    size, rho = len(residuals), math.sqrt(1 - epsilon**2)
+    size, rho, earlier, later = len(residuals), math.sqrt(1 - epsilon * epsilon), trees[0], trees[1]
     for index in range(1, size):
         residuals[index, 0] = rho * residuals[index - 1, 0] + epsilon * residuals[index, 0]
     contraction = drift = noise = 0.0
@@ -157,7 +142,7 @@ def _replay_in_the_limit(
         bias_step, noise_step = step * (residuals[index, 0] - moved), step * (residuals[index, 1] - injected)
         _deposit(earlier, index + 1, bias_step, noise_step, powers)
         _deposit(later, size - index, bias_step, noise_step, powers)
-        contraction += bias_step**2 * (2 / step - 1)
+        contraction += bias_step * bias_step * (2 / step - 1)
         drift += bias_step * residuals[index, 0]
         noise += noise_step * (2 * injected + noise_step)
     return contraction, drift, noise

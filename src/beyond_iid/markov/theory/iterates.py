@@ -54,7 +54,7 @@ def visit_law(problem: FiniteProblem, state: int, length: int) -> np.ndarray:
     law = np.outer(np.arange(length + 1) == 0, problem.stationary)
     for _ in range(length):
         law = law @ problem.transition
-        law[:, state] = np.roll(law[:, state], 1)
+        law[1:, state], law[0, state] = law[:-1, state], 0
     return law
 
 

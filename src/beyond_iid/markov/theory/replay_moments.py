@@ -22,15 +22,16 @@ def replay_covariances(
     size = samples.shape[-2]
     scaled = step / size * samples.mT
     pull = scaled @ samples  # ηH
-    covariance, cross, history = start, np.zeros_like(scaled), []
-    for _ in range(size):
-        squared_residuals = np.sum((samples @ covariance - 2 * cross.mT) * samples, axis=-1) + noise_variance
-        half_change = cross @ scaled.mT - pull @ covariance
-        kicks = step * (scaled * squared_residuals[..., None, :]) @ samples
-        covariance = covariance + (half_change + half_change.mT) + (kicks + kicks.mT) / 2
-        cross = cross - pull @ cross + noise_variance * scaled
-        history.append(covariance)
-    return np.stack(history)
+    covariance, cross = start, np.zeros_like(scaled)
+    history = np.empty((size, *np.broadcast_shapes(start.shape, pull.shape)))
+    for time in range(size):
+        seen = samples @ covariance - cross.mT  # E[eᵀ] times each sample's residual
+        squared_residuals = np.vecdot(seen - cross.mT, samples)[..., None] + noise_variance
+        half_change = scaled @ (step / 2 * squared_residuals * samples - seen)
+        covariance = np.add(covariance, half_change + half_change.mT, out=history[time])
+        if noise_variance:
+            cross = cross - pull @ cross + noise_variance * scaled
+    return history
 
 
 def peak_noise_covariance(buffers: np.ndarray, step: float) -> np.ndarray:
@@ -77,10 +78,10 @@ def mean_effect(epsilon: float, step: float, buffer: int) -> BufferEffect:
     """The mean of `buffer_effect` at d = ∞, where the Gram matrix is ρ^|i−j|. It takes O(B⁴) time."""
     times, identity = np.arange(buffer), np.eye(buffer)
     samples = np.linalg.cholesky(correlation(epsilon, np.abs(times[:, None] - times)))
+    mean_map = np.linalg.matrix_power(identity - step / buffer * samples.T @ samples, buffer)
     return BufferEffect(
         contraction=buffer - np.trace(replay_covariances(samples, step, identity)[-1]),
-        drift=buffer
-        - np.trace(np.linalg.matrix_power(identity - step / buffer * samples.T @ samples, buffer)),
+        drift=buffer - np.trace(mean_map),
         noise=np.trace(replay_covariances(samples, step, 0 * identity, noise_variance=1.0)[-1]),
     )
 

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from beyond_iid._support.arguments import fraction, positive, require_memory, whole_number
 from beyond_iid.markov.autoregressive.problem import correlation
-from beyond_iid.native.jit import kernel
 
 _BYTES_PER_SAMPLE = 48  # a few float64 arrays of length B at a time
+_STRETCH = 2**14  # of the eigenvalues that are found at a time, in cache
 
 
 class Perturbation(NamedTuple):
@@ -31,9 +31,10 @@ class Perturbation(NamedTuple):
 
 
 def count_eigenvalues(epsilon: float, buffer: int, threshold: ArrayLike) -> Any:
-    """How many eigenvalues of K exceed `threshold`, or each of several, in O(B) time and O(1) memory.
+    """How many eigenvalues of K exceed `threshold`, or each of several.
 
-    ε²K⁻¹ is tridiagonal, so Sturm's count of its eigenvalues below ε²/threshold gives the answer.
+    K⁻¹ is tridiagonal, so the eigenvectors are sines. That of frequency θ belongs to ε²/|1 − ρe^(iθ)|²,
+    and it fits both ends if (B + 1)θ − 2 arg(1 − ρe^(iθ)) is a multiple of π. That phase grows with θ.
 
     >>> from beyond_iid.markov.theory.spectra import count_eigenvalues
     >>> count_eigenvalues(0.21, 55_522, threshold=2)
@@ -41,17 +42,27 @@ def count_eigenvalues(epsilon: float, buffer: int, threshold: ArrayLike) -> Any:
     """
     epsilon, buffer = fraction("epsilon", epsilon), whole_number("buffer", buffer)
     shifts = np.array([epsilon**2 / positive("threshold", each) for each in np.ravel(threshold).tolist()])
-    counts = np.zeros(len(shifts), np.int64)
-    _count_negative_pivots(epsilon**2, buffer, shifts, epsilon**2 - shifts, counts)
+    rho = float(correlation(epsilon))
+    lost = epsilon**2 / (1 + rho)  # 1 − ρ, with all its digits
+    angles = 2 * np.arctan2(*np.sqrt(np.maximum([shifts - lost**2, (1 + rho) ** 2 - shifts], 0)))
+    ends = 2 * np.arctan2(rho * np.sin(angles), lost + 2 * rho * np.sin(angles / 2) ** 2)
+    counts = (np.ceil(((buffer + 1) * angles + ends) / math.pi) - 1).clip(0, buffer).astype(np.int64)
     return counts.reshape(np.shape(threshold)).tolist()
 
 
 def circulant_eigenvalues(epsilon: float, buffer: int) -> np.ndarray:
-    """The eigenvalues λ₀ … λ_{B−1} of C, in the order of the roots of unity."""
-    buffer = _checked_buffer(buffer)
-    near = correlation(epsilon, np.arange((buffer + 1) // 2))
-    half = 2 * np.fft.rfft(near, buffer).real - 1
-    return np.concatenate([half, half[1 : (buffer + 1) // 2][::-1]])
+    """The eigenvalues λ₀ … λ_{B−1} of C, in the order of the roots of unity. Each is a geometric sum."""
+    buffer, rho = _checked_buffer(buffer), float(correlation(epsilon))
+    lost, wrapped = epsilon**2 / (1 + rho), 2 * correlation(epsilon, (buffer + 1) // 2)
+    values = np.empty(buffer)
+    for first in range(1, buffer // 2 + 1, _STRETCH):
+        turns = np.arange(first, min(first + _STRETCH, buffer // 2 + 1))
+        sines = np.sin(turns * (math.pi / buffer)) ** 2
+        cut_off = lost * np.sqrt(1 - sines) if buffer % 2 else lost + 2 * rho * sines
+        cut_off[::2] *= -1  # at the odd turns
+        values[turns] = values[-turns] = (epsilon**2 - wrapped * cut_off) / (lost**2 + 4 * rho * sines)
+    values[0] = 1 + 2 * correlation(epsilon, _lags(epsilon, (buffer - 1) // 2)).sum()
+    return values
 
 
 def perturbation(epsilon: float, buffer: int) -> Perturbation:
@@ -81,22 +92,3 @@ def _checked_buffer(buffer: int) -> int:
     buffer = whole_number("buffer", buffer)
     require_memory(f"a buffer of {buffer}", _BYTES_PER_SAMPLE * buffer)
     return buffer
-
-
-@kernel
-def _count_negative_pivots(
-    epsilon_squared: float, size: int, shifts: np.ndarray, excesses: np.ndarray, counts: np.ndarray
-) -> None:
-    """Factor ε²K⁻¹ − shift. Its diagonal is 1, 1 + ρ², …, 1 + ρ², 1, with −ρ on either side.
-
-    Each pivot is carried as its excess over ρ², or over 0 for the last, which keeps the digits of a small ε.
-    """
-    rho_squared = 1 - epsilon_squared
-    for _ in range(size - 1):
-        for k in range(len(shifts)):  # side by side, since each division waits for the one before
-            pivot = rho_squared + excesses[k]
-            pivot = 1e-300 if pivot == 0 else pivot
-            counts[k] += pivot < 0
-            excesses[k] = (1.0 if rho_squared == 0 else excesses[k] / pivot) - shifts[k]
-    for k in range(len(shifts)):
-        counts[k] += excesses[k] < 0

@@ -81,12 +81,12 @@ def weyls_step(summary: Parts) -> Check:
 
 @claim("Lemma 24", expect=Verdict.HOLDS)
 def shortcuts_match_the_whole_matrices(summary: Parts) -> Check:
-    """Ours: where Z, C and P can be written out, they agree with the Sturm count, the FFT and the sums
+    """Ours: where Z, C and P can be written out, they agree with the count by phase and with the sums
     and bounds that stand in for them at the true size."""
     rows = summary["written_out"]
     return all_of(
-        equal("Sturm count", rows["count"], rows.position),
-        equal("B·λ(C) by FFT", rows.by_fft, rows.circulant),
+        equal("count by phase", rows["count"], rows.position),
+        equal("B·λ(C) as a geometric sum", rows.summed, rows.circulant),
         equal("B²‖P‖²", rows.squared_norm, rows.whole_norm),
         equal("dB²·E‖E‖²", rows.gram_error**2, rows.entry_variances),
         at_most("Rayleigh quotient of B·P", rows.leading, rows.largest).without_slack(),

@@ -79,7 +79,7 @@ def written_out(settings: Settings, batch: Batch, epsilon: float, buffer: int) -
         "weyl_floor": c[2 * ranks - 2] + p[buffer - ranks],
         "count": [count_eigenvalues(epsilon, buffer, level) for level in (z[:half] + z[1 : half + 1]) / 2],
         "circulant": c[:half],
-        "by_fft": np.sort(circulant_eigenvalues(epsilon, buffer))[::-1][:half],
+        "summed": np.sort(circulant_eigenvalues(epsilon, buffer))[::-1][:half],
         "diagonal": np.diag(corner),
         "whole_norm": np.sum(difference**2),
         "corner_norm": np.sum(corner**2),
