@@ -23,7 +23,7 @@ from beyond_iid.markov.search import COARSE, Point, blown_up, descend
 from beyond_iid.markov.simulation import simulate_risk
 
 _FIRST_GRID, _LATER_GRIDS = 40, 13
-_USUAL_TRIALS = 250
+_USUAL_TRIALS, _MOST_SIZES = 250, 15
 _PATIENCE = 5e11  # operations, some ten seconds, that exact risks may take even if simulation is quicker
 # Of a simulated sample, for each feature, counted as the exact engine counts them.
 _TUNED_OPERATIONS, _GENERAL_OPERATIONS = 50, 1000
@@ -47,8 +47,8 @@ def tune(
 
     Risks are exact where `exact_risk` can give some hundreds of them within its limit. Otherwise, or if
     an algorithm's copies make them much slower, they are simulated, every trial from the same seed. To save
-    time, exact risks are found to about 1e-5, and those of many copies to 1%. The search covers a coarse
-    grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
+    time, exact risks near the best are found to about 1e-5, and those of many copies to 1%. The search covers
+    a coarse grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
 
     A few trials do not meet the rare runs that diverge. So a simulated choice is shortened until none of
     2,048 fresh runs blows up at 1.75 times its step. On a long stream, 128 runs at 4 times its step will do.
@@ -100,7 +100,8 @@ def tune(
         )
     risk_of = risk_function(problem, samples, start, None if is_exact else replicates, seed, rough_risk)
     steps = np.arange(math.log2(4 * len(problem.optimum)), math.log2(0.1 / samples), -COARSE)  # over `unit`
-    sizes = np.arange(0, math.log2(max(samples / 2, 1.5)), COARSE) if has_size else [0.0]
+    largest = math.log2(max(samples / 2, 1.5))
+    sizes = np.arange(0, largest, max(COARSE, math.ceil(largest / _MOST_SIZES))) if has_size else [0.0]
     ceiling = math.inf
     refusals: list[ValueError] = []
 

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from beyond_iid.markov import FiniteProblem
-from beyond_iid.markov.exact import krylov, squaring, stepping
+from beyond_iid.markov.exact import krylov_costs, squaring, stepping
 
 
 @pytest.fixture
@@ -9,11 +10,12 @@ def only(monkeypatch):
     """Leave the engine one route."""
 
     def keep(route):
-        monkeypatch.setattr(
-            krylov, "_cost_of_a_pole", lambda *arguments: 1.0 if route == "resolvent" else 1e30
-        )
-        for name, module in {"squaring": squaring, "stepping": stepping, "krylov": krylov}.items():
-            if name != route.replace("resolvent", "krylov"):
+        cost = 1.0 if route == "resolvent" else np.inf
+        monkeypatch.setattr(krylov_costs, "_cost_of_resolvent", lambda *arguments: cost)
+        if route not in ("krylov", "resolvent"):
+            monkeypatch.setattr(krylov_costs, "routes", lambda *arguments: [])
+        for name, module in {"squaring": squaring, "stepping": stepping}.items():
+            if name != route:
                 monkeypatch.setattr(module, "cost", lambda *arguments: (1.0, 1e30))
 
     return keep

@@ -241,7 +241,7 @@ def test_features_that_are_all_zero_have_no_excess_risk():
         (dense_problem(0), SGD(0.1), 10, [1, 2, 3], "start"),
         (dense_problem(0), SGD(0.1), 10, np.nan, "start"),
         (dense_problem(0, 300, 300), Parallel(0.1, 2), 10**9, 0, "too large|memory"),
-        (dense_problem(0, 200, 20), Parallel(0.1, 1000), 10**9, 0, "too large"),
+        (dense_problem(0, 200, 60), Parallel(0.1, 1000), 10**9, 0, "too large"),
         (chains.two_point_chain(1 - 1e-12), Parallel(0.1, 10**10), 10**12, 0, "too large"),
     ],
 )

@@ -21,9 +21,10 @@ from beyond_iid.markov import (
     exact_error,
     exact_risk,
     simulate_weights,
+    stable_step,
     two_point_chain,
 )
-from beyond_iid.markov.exact import krylov, routes
+from beyond_iid.markov.exact import krylov, krylov_costs, routes
 from beyond_iid.markov.exact.risk import rough_risk
 
 
@@ -231,7 +232,6 @@ def test_the_resolvent_is_not_trusted_with_what_oscillates(problem, step, only, 
     expected = exact_risk(problem, method, 10**4, 1, average=False)
     monkeypatch.undo()
     only("resolvent")
-    monkeypatch.setattr(krylov.RoundMaps, "resolvents", None)
     assert exact_risk(problem, method, 10**4, 1, average=False) == pytest.approx(expected, rel=1e-8)
 
 
@@ -317,9 +317,69 @@ def test_a_divergent_method_is_infinite(route, only):
     assert not np.isnan([*found.bias, *found.mean.ravel()]).any()
 
 
+@pytest.mark.parametrize("route", ["krylov", "resolvent"])
+@pytest.mark.parametrize("discount", [0, 0.5])
+@pytest.mark.parametrize("kind", [SGD, lambda step: Parallel(step, 2)])
+def test_the_mean_stays_right_while_the_risk_diverges(kind, discount, route, only):
+    problem, samples = dense_chain(10, 3, 1, discount), [100, 300, 1000]
+    method = kind(1.15 * stable_step(problem, kind))
+    expected = exact_error(problem, method, samples, 1)
+    assert 1e20 < expected.risk[-1] < np.inf and expected.bias[-1] < 1e-10 * expected.risk[-1]
+    only(route)
+    for at, count in enumerate(samples):
+        found = exact_error(problem, method, count, 1)
+        np.testing.assert_allclose(found.mean, expected.mean[at], rtol=1e-7)
+        assert found.risk == pytest.approx(expected.risk[at], rel=1e-6)
+
+
+def test_the_resolvent_does_not_miss_a_divergence_behind_slow_modes(only):
+    """Two copies of Baird's example, with other rewards, between which the chain seldom moves."""
+    across = np.array([[1 - 1e-7, 1e-7], [1e-7, 1 - 1e-7]])
+    features = np.tile(np.column_stack([np.diag([2, 2, 2, 2, 2, 2, 1]), [1, 1, 1, 1, 1, 1, 2]]), (2, 1))
+    target, behaviour = np.kron(across, np.eye(7)[[6] * 7]), np.kron(across, np.full((7, 7), 1 / 7))
+    problem = RewardProcess(target, features, np.arange(14), 0.99, behaviour=behaviour)
+    only("resolvent")
+    assert exact_risk(problem, SGD(0.01), 10**12) == np.inf
+
+
+@pytest.mark.parametrize("leaving", [1e-3, 0.02, 1])
+@pytest.mark.parametrize("step", [1e-4, 0.05])
+def test_the_vectors_of_powers_are_foreseen(leaving, step, only, monkeypatch):
+    def noting(function, note):
+        return lambda *arguments: note(found := function(*arguments), arguments) or found
+
+    foreseen, used = [], []
+    only("krylov")
+    expected = noting(krylov_costs._expected_vectors, lambda count, _: foreseen.append(count))
+    judged = noting(krylov._judged, lambda _, given: used.append(max(space.size for space in given[2])))
+    monkeypatch.setattr(krylov_costs, "_expected_vectors", expected)
+    monkeypatch.setattr(krylov, "_judged", judged)
+    exact_risk(dense_chain(90, 2, leaving), SGD(step), 10**7)
+    assert 0.7 < foreseen[0] / used[-1] < 1.3
+
+
+def test_powers_that_outrun_their_budget_give_way(monkeypatch):
+    problem, sizes, grow = dense_chain(30, 4, leaving=1e-4), [], krylov._Space.grow
+    expected = exact_risk(problem, SGD(0.1), 10**7)
+    monkeypatch.setattr(krylov_costs, "_expected_vectors", lambda *arguments: 16)
+    monkeypatch.setattr(krylov._Space, "grow", lambda *given: grow(*given) or sizes.append(given[0].size))
+    assert exact_risk(problem, SGD(0.1), 10**7) == expected
+    assert 50 < max(sizes) < 150
+
+
+@pytest.mark.parametrize("kind", [SGD, lambda step: Parallel(step, 2), lambda step: MiniBatch(step, 4)])
+@pytest.mark.parametrize("problem", [dense_chain(4, 2, 1e-4), dense_chain(4, 2, discount=0.9)])
+@pytest.mark.parametrize("samples", [10**13, 10**18])
+def test_a_rough_risk_holds_at_steps_too_short_for_float64(problem, kind, samples, only, monkeypatch):
+    methods = [kind(reach / samples) for reach in (0.1, 10, 300, 3000)]
+    expected = [exact_risk(problem, method, samples, 1) for method in methods]
+    only("krylov")
+    assert [rough_risk(problem, each, samples, 1) for each in methods] == pytest.approx(expected, 1e-2, 0)
+
+
 def test_an_inaccurate_answer_is_refused(only, monkeypatch):
     only("krylov")
-    monkeypatch.setattr(krylov, "MOST_VECTORS", 24)
+    monkeypatch.setattr(krylov_costs, "MOST_VECTORS", 24)
     with pytest.raises(ValueError, match="cannot be found to 1e-06"):
         exact_risk(dense_chain(30, 3, leaving=0.01), SGD(0.001), 10**9, start=1)
 

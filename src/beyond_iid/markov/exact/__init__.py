@@ -19,11 +19,10 @@ and their memory:
     krylov     k (n m + e) m² + k² n m²    large chains at a constant step, with k ≤ 800 vectors;
                (n m²)³                     or by the resolvent, for plain updates; (n m)³ on a regression
 
-The cost of powers in a Krylov space is not known beforehand, so it counts at about its least. A small step
-costs little, but a chain that mixes slowly needs many vectors. Each round that the system remembers adds a
-rounding error there, so past some 1e8 only squaring will do. On a sparse chain, each sample that is skipped
-costs a product. The optimum and the residuals are float64, so a risk that should be zero can come out near
-1e-32 E Y².
+`krylov_costs` foresees k from a model of the spectrum, mostly to within a fifth. A small step costs little,
+but a chain that mixes slowly needs many vectors. Each round that the system remembers adds a rounding error
+there, so past some 1e8 only squaring will do. On a sparse chain, each sample that is skipped costs a product.
+The optimum and the residuals are float64, so a risk that should be zero can come out near 1e-32 E Y².
 
 tests/markov/exact holds the results to a relative 1e-8 or better against enumerated paths and matrix powers
 in 60 digits, and the Krylov route to 1e-6 against squaring.

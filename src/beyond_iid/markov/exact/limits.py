@@ -1,5 +1,6 @@
 """What the exact engine promises, and how much work it takes on."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,18 +23,25 @@ class RouteResult(NamedTuple):
     means: np.ndarray
 
 
+class Route(NamedTuple):
+    """`outcome` takes gaps that are [0], or all positive. Its risks and errors have a row for each."""
+
+    outcome: Callable[..., RouteResult]
+    memory: float
+    operations: float
+
+
 class Tolerance(NamedTuple):
     """The error that is allowed: `relative` to a risk plus what it stands `beside`, and then the `floor`."""
 
     floor: float
     relative: float = ACCURACY
-    aim: float = 1e-9  # the relative error at which a route stops working for more
+    aim: float = 5e-8  # the relative error at which a route stops working for more
     beside: Any = 0.0
 
-    def is_met(self, found: RouteResult, by_aim: bool = False) -> bool:
-        """Whether every error clears it by the margin, or else is within the aim. An overflow is exact."""
-        relative = self.aim if by_aim else self.relative / MARGIN
-        allowed = relative * (np.abs(found.risks) + self.beside) + self.floor / MARGIN
+    def is_met(self, found: RouteResult) -> bool:
+        """Whether every error clears it by the margin. An overflow is exact."""
+        allowed = (self.relative * (np.abs(found.risks) + self.beside) + self.floor) / MARGIN
         return not ((found.errors > allowed) & np.isfinite(found.risks)).any()
 
 
@@ -61,7 +69,6 @@ def require_affordable(what: str, operations: float) -> None:
 
 def squared_scale(problem: FiniteProblem, start: np.ndarray) -> float:
     """E Y² plus the start's E⟨x, w⟩², beside which an error may be negligible."""
-    squares = (
-        problem.reward**2 if problem.reward.ndim == 1 else (problem.behaviour * problem.reward**2).sum(axis=1)
-    )
+    squares = problem.reward**2
+    squares = squares if squares.ndim == 1 else (problem.behaviour * squares).sum(axis=1)
     return float(problem.stationary @ (squares + problem.noise_variance + (problem.features @ start) ** 2))

@@ -74,9 +74,8 @@ def affine_parts(definition: Definition, samples: np.ndarray, steps: np.ndarray)
     """
     dimension = (samples.shape[1] - 3) // 3 if definition.takes_move else samples.shape[1]
     shape, size = (1 + definition.memory_vectors, dimension), (1 + definition.memory_vectors) * dimension
-    require_memory(
-        f"{definition.name}.update as matrices", 32.0 * len(steps) * len(samples) * (size + 1) ** 2
-    )
+    floats = len(steps) * len(samples) * (size + 1) ** 2
+    require_memory(f"{definition.name}.update as matrices", 32.0 * floats)
     cases = np.column_stack([steps.repeat(len(samples)), np.tile(samples, (len(steps), 1))])
     found = np.zeros((len(cases), size, size + 2))
     try:

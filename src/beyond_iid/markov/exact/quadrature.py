@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
-Terms = Callable[
-    [np.ndarray], np.ndarray
-]  # from gaps to values and their errors, indexed [which, gap, window]
+Terms = Callable[[np.ndarray], np.ndarray]  # from gaps to values and errors, indexed [which, gap, window]
 
 _FIT_TOLERANCE = 1e-12  # of the whole sum, for the sum of a fit's residuals
 _ROUNDING = 2.0**-48  # of any term, beside the largest
@@ -54,10 +52,8 @@ def tapered_sum(terms: Terms, end: int, least: np.ndarray, modes: np.ndarray | N
             misfit, flat, tilted = _rule(len(stretch), attempt)
             weights = (end - stretch.start) * flat - tilted
             fitted, noise = weights @ values, np.abs(weights) @ errors
-            residual, rounding = (
-                np.abs(weights) @ np.abs(misfit @ values),
-                _ROUNDING * weights.sum() * largest,
-            )
+            residual = np.abs(weights) @ np.abs(misfit @ values)
+            rounding = _ROUNDING * weights.sum() * largest
             if not (residual > _FIT_TOLERANCE * (scale + np.abs(fitted)) + noise + rounding).any():
                 total += fitted, np.maximum(noise, residual)  # an overflow comes here too
             elif attempt + 1 < len(_FITS):
@@ -81,9 +77,7 @@ def rough_tapered_sum(terms: Terms, end: int, modes: np.ndarray) -> np.ndarray:
     powers = np.vstack([rates[:, None] ** gaps, rates[:, None] ** (end - gaps)])
     sums, scales = np.append(tapered, end * plain - tapered), np.tile(np.abs(tapered) + end / 2, 2)
     rows = np.vstack([np.full(len(gaps), 10 / size), (powers.T / scales).real.T, (powers.T / scales).imag.T])
-    left = wanted = np.concatenate(
-        [[10], (sums / scales).real, (sums / scales).imag]
-    )  # the constant counts most
+    left = wanted = np.concatenate([[10], (sums / scales).real, (sums / scales).imag])  # constants count most
     chosen: list[Any] = []
     unused = rows / np.linalg.norm(rows, axis=0)
     while len(chosen) < min(_MOST_ROUGH_NODES, len(gaps)) and np.abs(left).max() > _ROUGH_TOLERANCE:

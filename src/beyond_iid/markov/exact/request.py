@@ -3,9 +3,8 @@
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from beyond_iid._support.arguments import real_array
+from beyond_iid._support.arguments import weight_vector
 from beyond_iid.markov.engine.definition import Definition, Run, overrides
 from beyond_iid.markov.engine.plan import SampleCounts, is_curve, windows_of
 from beyond_iid.markov.exact import endless, limits
@@ -40,7 +39,7 @@ class Request:
         self._asked = [*range(len(finite)), *[-1] * self._limits]  # the window of each count
         self._far = endless.far_windows(problem, self.definition, average) if self._limits else []
         self.windows += self._far
-        self.start, self.operations = _start_vector(start, problem.dimension), 0.0
+        self.start, self.operations = weight_vector("start", start, problem.dimension), 0.0
         self._parts: dict[bytes, tuple[FiniteProblem, Any, list[np.ndarray]]] = {}
         separable = self.definition.is_plain and _is_dense_stationary_regression(problem)
         for part, group in split(problem) if separable else [(problem, np.arange(problem.dimension))]:
@@ -162,10 +161,3 @@ def supported(problem: object, algorithm: Method) -> Definition:
     else:
         return definition
     raise ValueError(f"exact_risk needs {needs}; got {algorithm!r}, for which simulate_risk may serve")
-
-
-def _start_vector(start: ArrayLike, dimension: int) -> np.ndarray:
-    vector = real_array("start", start)
-    if vector.shape not in ((), (dimension,)):
-        raise ValueError(f"start must be one number, or one for each of {dimension} features; got {start!r}")
-    return np.broadcast_to(vector, dimension)

@@ -102,7 +102,7 @@ def exact_error(
     -------
     ErrorParts
         `risk`; `mean`, which is E ŵ; `bias`, the excess risk of that mean; `variance`, the rest of it; and
-        ŵ's `covariance`. Whatever overflows is `inf`.
+        ŵ's `covariance`. Whatever overflows is `inf`, and once the risk does, the mean may be too.
 
     Examples
     --------
@@ -115,9 +115,8 @@ def exact_error(
     found = request.result()
     with np.errstate(all="ignore"):
         bias = np.fmin(problem.risk_of_errors(found.means), found.risks)  # it can pass the risk by rounding
-    mean = np.where(
-        np.isfinite(found.means).all(axis=1, keepdims=True), problem.optimum + found.means, np.inf
-    )
+    mean = problem.optimum + found.means
+    mean[~np.isfinite(mean).all(axis=1)] = np.inf
     spreads = partial(request.spreads, found, bias)
     return ErrorParts(request.shaped(found.risks), request.shaped(mean), request.shaped(bias), spreads)
 

@@ -14,34 +14,31 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from beyond_iid.markov.exact.squaring import round_matrices
+from beyond_iid.markov.exact.squaring import round_matrices, sample_maps
 from beyond_iid.markov.exact.stepping import add_coupling, edge_arrays
 from beyond_iid.markov.exact.system import Stage, System, stored_entries
 from beyond_iid.markov.finite.transitions import hops_from_first, transition_power
-from beyond_iid.native.jit import kernel
 
 Map = Callable[[np.ndarray], np.ndarray]
 
 _MOST_PHASES = 8  # of a period; the roots of a longer one are left in the vectors
-_FAR = 100  # times the error that the residuals and the noise sustain
-_REFINED_FROM = 1e3  # an update over the shift, whose square Woodbury's identity loses to rounding
-
-
-def source_count(system: System) -> int:
-    """How many vectors `RoundMaps.sources` gives."""
-    return 1 + _starts_far(system) + (1 if system.problem.starts_stationary else _period(system))
+_MOST_ROWS = 2000  # of a sample's map that is held whole
+REFINED_FROM = 1e3  # an update over the shift, whose square Woodbury's identity loses to rounding
 
 
 def has_low_rank(system: System) -> bool:
     """Whether a round of the plain update changes z by a matrix of low rank that one state decides."""
-    return system.uses == 1 and not system.definition.batched and system.problem.is_regression
+    is_simple = system.problem.is_regression and system.problem.starts_stationary
+    return is_simple and system.uses == 1 and not system.definition.batched
 
 
-def _starts_far(system: System) -> bool:
-    return bool(np.abs(system.start).max() > _FAR)
+def is_held_whole(system: System) -> bool:
+    """Whether a sample's map of the first moments is quicker as one matrix than move by move."""
+    rows = len(system.first_law) * system.size
+    return not (system.is_sparse or system.problem.is_regression) and rows < _MOST_ROWS
 
 
-def _period(system: System) -> int:
+def phase_count(system: System) -> int:
     return system.problem.period if system.problem.period <= _MOST_PHASES else 1
 
 
@@ -56,44 +53,46 @@ class RoundMaps:
         self._twice = np.sqrt(np.bincount(layout.places.ravel()))  # so that lengths are Frobenius's
         self._chain = self._weighted(problem.behaviour)
         self._mix = self._weighted(system.mix, system.origins) if system.by_move else self._chain
-        self._edges = [edge_arrays(each) for each in (self._mix, self._mix.T) if system.is_coupled]
+        self._entering = self._mix.T
+        self._edges = [edge_arrays(each) for each in (self._mix, self._entering) if system.is_coupled]
         self._first_cases = np.searchsorted(system.origins, range(len(self._root)))
-        self._stages = [(stage, stage.maps, stage.maps.swapaxes(1, 2).copy()) for stage in system.stages]
+        self._stages = [(s, maps := s.keep - s.gain @ s.probe, _swapped(maps)) for s in system.stages]
+        self._whole: Any = None
+        if gap and is_held_whole(system):
+            blocks = self._chain[..., None, None] * sample_maps(system, system.stages[0], np.asarray)
+            self._whole = blocks.transpose(1, 2, 0, 3).reshape(len(self._root) * system.size, -1)
         skips = (gap - 1, system.visits[0].skip - gap) if gap else [visit.skip for visit in system.visits]
         self._skips = [self._moves(skip) for skip in skips]
-        period = _period(system)
+        period = phase_count(system)
         hops = hops_from_first(problem.behaviour) if period > 1 else np.zeros(len(self._root), int)
         self.phases = np.eye(period)[hops % period].T * self._root.T  # a row each, which sums M over a phase
         self.rotation = np.roll(np.eye(period), system.definition.round_length, axis=0)
         # M's constants: π in each phase, or π itself if the chain is in all of its phases alike.
         self._parts = self._root.T if problem.starts_stationary else self.phases
         self.steady = len(self._parts) * np.kron(self._parts, np.eye(len(layout.rows))[-1])
-        self.shares = self._parts @ (system.first_law / self._root[:, 0])
+        self.first_law = system.first_law / self._root[:, 0]
+        self.shares = self._parts @ self.first_law
         self.constants: list[np.ndarray] = []  # what `backwards` has left out, call by call
 
     def sources(self) -> list[np.ndarray]:
         """The moments that the start brings, and those that a round adds to each of `steady`."""
         start, (rows, columns, _) = self.system.start, self._layout
-        first = self.system.first_law[:, None] / self._root * (start[rows] * start[columns])
-        # From a far start, the first moments would be lost beside the second in one space.
-        is_first = np.maximum(rows, columns) == len(start) - 1
-        starts = [first * is_first, first * ~is_first] if _starts_far(self.system) else [first]
-        return [*map(self._vector, starts), *map(self.forwards, self.steady)]
+        first = self.first_law[:, None] * (start[rows] * start[columns])
+        return [self._vector(first), *map(self.forwards, self.steady)]
 
     def forwards(self, vector: np.ndarray) -> np.ndarray:
         return self._vector(self._round(self._entries(vector)))
 
-    def unforced(self, given_state: np.ndarray) -> np.ndarray:
-        """One round of E[z zᵀ | a], without z's last entry, and so with no residual and no noise."""
-        whole = np.zeros((len(given_state), self.system.size, self.system.size))
-        whole[:, :-1, :-1] = given_state
-        return self._square(self._round(self._root * self._packed(whole)) / self._root)[:, :-1, :-1]
+    def identity(self) -> np.ndarray:
+        """The vector of I in each state, without z's last entry, and so with no residual and no noise."""
+        rows, columns, _ = self._layout
+        return np.tile((rows == columns) & (rows < rows[-1]), len(self._root)).astype(float)
 
     def first_output(self) -> np.ndarray:
-        return (self._root * self.system.output.ravel()).ravel()
+        return (self._root * self.system.combined.ravel()).ravel()
 
     def backwards(self, vector: np.ndarray) -> np.ndarray:
-        later = vector.reshape(len(self._root), *self.system.output.shape).copy()
+        later = vector.reshape(len(self._root), *self.system.combined.shape).copy()
         # The last column only moves with the chain. Its rounding would swamp the constants, so it goes apart.
         last, later[..., -1] = later[..., -1].copy(), 0
         for (stage, maps, _), skips in zip(self._stages[::-1], self._skips[::-1], strict=True):
@@ -103,19 +102,20 @@ class RoundMaps:
                 if self.system.by_move:
                     earlier = np.add.reduceat(earlier, self._first_cases)
                 if self._edges:
-                    _add_one_side(later, _swapped(stage.gain), stage.onward, self._edges[0], earlier)
+                    parts = maps[:0, :0], _swapped(stage.onward), _swapped(stage.gain)
+                    add_coupling(later, parts, self._edges[1], np.empty(0), earlier)
                 later = earlier
         self.constants.append(self._take_constants(later))
         later[..., -1] += last
         self._take_constants(later)
         return later.ravel()
 
-    def pairing(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A row a vector: what an output's vector is multiplied by to give E⟨o, Gz⟩, and E z by phase."""
+    def pairing(self, vectors: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A row a vector: what G's vector is multiplied by to give E⟨left z, Gz⟩, and E z by phase."""
         entries = vectors.reshape(len(vectors), len(self._root), -1).swapaxes(0, 1) / self._twice
-        output, last, times = self.system.output, np.eye(self.system.size)[-1:], self._layout.times
+        last, times = np.eye(self.system.size)[-1:], self._layout.times
         # G's constants meet the mean of the copy that gave o, which is M's last column.
-        own, mirror = (np.vstack([times(output, flip), times(last, not flip)]) for flip in (False, True))
+        own, mirror = (np.vstack([times(left, flip), times(last, not flip)]) for flip in (False, True))
         found = np.tensordot(entries, own, (2, 2))
         if self._gap:  # the later copy has the same future, once the chain has come to its turn
             later = _moved([each.T for each in (self._chain, *self._skips[0])], entries)
@@ -124,7 +124,7 @@ class RoundMaps:
         return found[:, :, :-1].swapaxes(0, 1).reshape(len(vectors), -1), means.reshape(len(vectors), -1)
 
     def resolvents(self, shift: float) -> tuple[Map, Map]:
-        """(1 + shift − L)⁻¹ for `forwards`, and with no gap for `backwards` too, from a stationary start."""
+        """(1 + shift − L)⁻¹ for `forwards`, and with no gap for `backwards` too, on an aperiodic chain."""
         (second, first), states, m = self._matrices, len(self._root), self.system.size
         inverse = linalg.inv((1 + shift) * np.eye(len(first)) - first, check_finite=False)
 
@@ -144,6 +144,13 @@ class RoundMaps:
 
         return forwards, backwards
 
+    def is_stable(self, shift: float, found: np.ndarray) -> bool | None:
+        """Whether L's spectral radius is below 1 + shift, if `found` is near its resolvent of `identity`."""
+        missed = np.linalg.norm((1 + shift) * found - self.forwards(found) - self.identity())
+        if not (missed < 0.5 and np.abs(found).max() < 1e14):
+            return None
+        return bool(np.linalg.eigvalsh(self._square(self._entries(found))[:, :-1, :-1]).min() > 0)
+
     @cached_property
     def _matrices(self) -> tuple[Any, np.ndarray]:
         """L, unless it is of low rank beside B; and B, the round's map of M's rows and the state alone."""
@@ -151,12 +158,12 @@ class RoundMaps:
         if not has_low_rank(self.system):
             second, first = round_matrices(self.system, np.array([self._gap]))
             second, root = second.reshape(second.shape[-2:]), self._root.repeat(m)
-            second[:, len(self._stored) - 1 :: len(self._stored)] = 0  # no vector has any of M's last entry
+            last = second[:, len(self._stored) - 1 :: len(self._stored)]
+            last -= last @ self._root**2  # M's last entry is held as its difference from π
             return second, first * root / root[:, None]
         there = _moved([*self._skips[0], self._mix], np.eye(states)) if self._gap else np.eye(states)
-        rows = _moved(
-            [there], self._stages[0][1][..., None] * _moved(self._skips[-1], self._mix)[:, None, None]
-        )
+        onward = _moved(self._skips[-1], self._mix)
+        rows = _moved([there], self._stages[0][1][..., None] * onward[:, None, None])
         return None, rows.transpose(3, 1, 0, 2).reshape(states * m, -1)
 
     def _by_woodbury(self, shift: float, inverse: np.ndarray) -> Map:
@@ -164,10 +171,9 @@ class RoundMaps:
         stage, states, m = self.system.stages[0], len(self._root), self.system.size
         onward = (1 + shift) * inverse - np.eye(states * m)
         inner = np.einsum("ark,bks->arbs", stage.probe, stage.gain)[:, None, :, :, None]
-        small = (onward.reshape(states, m, 1, states, m, 1) * inner).reshape(
-            len(inverse) * self.system.runs, -1
-        )
-        factors = linalg.lu_factor(small + np.eye(len(small)), check_finite=False)
+        side = len(inverse) * self.system.runs
+        small = (onward.reshape(states, m, 1, states, m, 1) * inner).reshape(side, side)
+        factors = linalg.lu_factor(small + np.eye(side), check_finite=False)
         probe, gain = _swapped(stage.probe), _swapped(stage.gain)
 
         def forwards(vector: np.ndarray) -> np.ndarray:
@@ -180,16 +186,13 @@ class RoundMaps:
             found = forwards(vector)
             return found + forwards(vector - shift * found + (self.forwards(found) - found))
 
-        return refined if np.abs(inner).max() > _REFINED_FROM * shift else forwards
+        return refined if np.abs(inner).max() > REFINED_FROM * shift else forwards
 
     def _round(self, entries: np.ndarray) -> np.ndarray:
         if self._gap:
-            (stage, _, transposed), moments = self._stages[0], self._square(entries)
+            moments = self._square(entries)
             for skips in self._skips:
-                moved = _moved([self._mix.T], self._in_cases(moments) @ transposed)
-                if self._edges:
-                    _add_one_side(moments, stage.onward, _swapped(stage.gain), self._edges[1], moved)
-                moments = _swapped(_moved([each.T for each in skips], moved))
+                moments = _moved([each.T for each in skips], self._on_the_right(moments))
             return moments.reshape(entries.shape)
         for (stage, maps, transposed), skips in zip(self._stages, self._skips, strict=True):
             for _ in range(stage.repeats):
@@ -197,17 +200,28 @@ class RoundMaps:
             entries = _moved([each.T for each in skips], entries)
         return entries
 
+    def _on_the_right(self, moments: np.ndarray) -> np.ndarray:
+        """The crossed moments after the copy on the right takes a sample, transposed for the other's turn."""
+        if self._whole is not None:
+            return (self._whole @ _swapped(moments).reshape(len(self._whole), -1)).reshape(moments.shape)
+        stage, maps, transposed = self._stages[0]
+        moved = _moved([self._entering], self._in_cases(moments) @ transposed)
+        if self._edges:
+            parts = maps[:0, :0], stage.gain, stage.onward
+            add_coupling(moments, parts, self._edges[0], np.empty(0), moved)
+        return _swapped(moved)
+
     def _sample(self, moments: np.ndarray, stage: Stage, maps: np.ndarray, transposed: Any) -> np.ndarray:
         given = self._in_cases(moments)
         moved = self._packed(maps @ given @ transposed)
         if given[:, -1, -1].any():
             noise = stage.gain.sum(axis=2) * self.system.deviation[:, None]
             moved += given[:, -1, -1:] * noise[:, self._layout.rows] * noise[:, self._layout.columns]
-        entries = self._mix.T @ moved
+        entries = self._entering @ moved
         if self._edges:
-            spare = np.zeros(moments.shape)
-            add_coupling(moments, maps, stage.gain, stage.onward, self._edges[0], spare)
-            entries += self._packed(spare)
+            added, spare = np.zeros(moments.shape), np.empty(self.system.size)
+            add_coupling(moments, (maps, stage.gain, stage.onward), self._edges[0], spare, added)
+            entries += self._packed(added)
         return entries
 
     def _in_cases(self, moments: np.ndarray) -> np.ndarray:
@@ -256,19 +270,3 @@ def _moved(matrices: list[Any], array: np.ndarray) -> np.ndarray:
 
 def _swapped(stack: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(stack.swapaxes(1, 2))
-
-
-@kernel
-def _add_one_side(source: Any, inner: Any, outer: Any, edges: Any, out: np.ndarray) -> None:
-    """`add_coupling` for one side alone: each edge (a, b) adds source[b] inner[a]ᵀ outer[b] to out[a]."""
-    firsts, targets, chances = edges
-    for a in range(len(source)):
-        for edge in range(firsts[a], firsts[a + 1]):
-            b = targets[edge]
-            for row in range(source.shape[1]):
-                for run in range(inner.shape[1]):
-                    weight = 0.0
-                    for i in range(source.shape[2]):
-                        weight += source[b, row, i] * inner[a, run, i]
-                    for j in range(source.shape[2]):
-                        out[a, row, j] += chances[edge] * weight * outer[b, run, j]

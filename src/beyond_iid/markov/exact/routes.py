@@ -1,29 +1,17 @@
 """The exact error of any linear method: its copies as a `System`, and the route that suits it."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from itertools import combinations_with_replacement, groupby
-from typing import NamedTuple
 
 import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.algorithms import Pattern
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact import squaring
-from beyond_iid.markov.exact.limits import (
-    ACCURACY,
-    FLOOR,
-    MARGIN,
-    MOST_OPERATIONS,
-    RouteResult,
-    Tolerance,
-    describe,
-    fits_in_memory,
-    halfway,
-    require_affordable,
-    squared_scale,
-)
+from beyond_iid.markov.exact import limits, squaring
+from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route, RouteResult, Tolerance, fits_in_memory
 from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, terms_needed
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
@@ -34,15 +22,8 @@ _QUICK = 4e7  # operations: about a millisecond, which is less than the other ro
 _EXTRA_PRECISION = 10  # what a covariance by squaring costs, in risks
 _ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
 _ROUGH = 0.1, 1e-5  # the accuracy and the aim that will do to rank settings
+_ROUGH_PAIRS = 1e-3  # the aim between copies, whose sum is then only good to 1e-2
 _OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
-
-
-class _Route(NamedTuple):
-    """`outcome` takes gaps that are `_OWN`, or all positive. Its risks and errors have a row for each."""
-
-    outcome: Callable[[System, list[range], np.ndarray, Tolerance], RouteResult]
-    memory: float
-    operations: float
 
 
 class Computation:
@@ -57,8 +38,13 @@ class Computation:
         rough: bool = False,
         centre: np.ndarray | None = None,
     ) -> None:
-        self._windows, self._what = windows, describe(problem, definition)
-        floor = FLOOR * squared_scale(problem, start)
+        self._haste = _haste(problem, definition, min(window.stop for window in windows)) if rough else 1
+        if (haste := self._haste) > 1:
+            definition, start = copy(definition), problem.optimum + haste**0.5 * (start - problem.optimum)
+            definition.step *= haste
+            windows = [range(each.start // haste, each.stop // haste + 1) for each in windows]
+        self._windows, self._what = windows, limits.describe(problem, definition)
+        floor = limits.FLOOR * limits.squared_scale(problem, start)
         if centre is not None:  # a variance falls as 1/T, so its floor does too
             floor *= min(1, 1e6 / max(window.stop for window in windows))
         self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
@@ -77,7 +63,7 @@ class Computation:
         """The risks, their errors and E ŵ − w*, a row a window."""
         found = self._of_all_copies(self._solved)
         self._require_accurate(found, self._tolerance)
-        return found._replace(means=found.means + self._system.idle)
+        return found._replace(risks=found.risks / self._haste, means=found.means + self._system.idle)
 
     def spreads(self, as_matrix: bool) -> tuple[np.ndarray, np.ndarray]:
         """Each window's covariance of ŵ, or its variance as a 1 × 1 matrix; and whether that is accurate."""
@@ -86,13 +72,13 @@ class Computation:
         squared = next((each.operations for each in routes if each.outcome is squaring.outcome), np.inf)
         # Squaring gives a whole matrix, with more digits. It goes first unless it is dearer, and then last.
         first = squared <= max(1, entries / _EXTRA_PRECISION) * routes[0].operations
-        require_affordable(self._what, self.operations * (1 if first else entries))
+        limits.require_affordable(self._what, self.operations * (1 if first else entries))
         last = [True] if _EXTRA_PRECISION * squared < MOST_OPERATIONS else []
         for by_squaring in [True] if first else [False, *last]:
             found = self._of_all_copies(partial(self._spreads, as_matrix, by_squaring))
             matrices, errors = (each.reshape(-1, size, size) for each in (found.risks, found.errors))
-            allowed = ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
-            if (accurate := MARGIN * errors.max(axis=(1, 2)) <= allowed)[-1]:
+            allowed = limits.ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
+            if (accurate := limits.MARGIN * errors.max(axis=(1, 2)) <= allowed)[-1]:
                 break
         return matrices, accurate
 
@@ -116,7 +102,7 @@ class Computation:
 
     def _variances(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """The variance of `rows @ z` for each gap and window, and under that its errors."""
-        count, both = len(self._windows), self._windows + halfway(self._windows)
+        count, both = len(self._windows), self._windows + limits.halfway(self._windows)
         risks, errors, means = self._best(self._system.measuring(rows), both, gaps, self._tolerance)
         biases = (means**2).sum(axis=1).reshape(2, -1)
         return np.array([risks[:, :count] - biases[0], errors[:, :count] + _ROUNDING * biases.sum(axis=0)])
@@ -128,7 +114,8 @@ class Computation:
         least = by_window.max(axis=1).repeat(by_window.shape[1]) / copies
 
         def shared(gaps: np.ndarray) -> np.ndarray:
-            return np.array(solve(gaps, self._tolerance._replace(beside=least))[:2])
+            aim = _ROUGH_PAIRS if self._is_rough else self._tolerance.aim
+            return np.array(solve(gaps, self._tolerance._replace(beside=least, aim=aim))[:2])
 
         if copies > 1 and np.isfinite(least).any():
             if self._is_rough and self._modes is not None:
@@ -137,29 +124,32 @@ class Computation:
                 found += 2 * tapered_sum(shared, copies, least, self._modes) / copies
         return RouteResult(found[0] / copies, found[1] / copies, own.means)
 
-    def _routes_for(self, crossed: bool) -> list[_Route]:
+    @np.errstate(all="ignore")
+    def _routes_for(self, crossed: bool) -> list[Route]:
         """The routes within the limits, cheapest first; or squaring, the most accurate, alone."""
         system, windows, routes = self._system, self._windows, []
-        if system.definition.step is not None:
-            routes.append(squared := _Route(squaring.outcome, *squaring.cost(system, windows, crossed)))
-            if fits_in_memory(squared.memory) and self._prefers_squaring(squared.operations):
+        if is_constant := system.definition.step is not None:
+            routes.append(Route(squaring.outcome, *squaring.cost(system, windows, crossed, self._tolerance)))
+            if fits_in_memory(routes[0].memory) and self._prefers_squaring(routes[0].operations):
                 return routes
-        from beyond_iid.markov.exact import krylov, stepping  # they load numba
+        from beyond_iid.markov.exact import krylov_costs, stepping  # they load numba
 
-        for route in [stepping, krylov][: len(routes) + 1]:
-            routes.append(_Route(route.outcome, *route.cost(system, windows, crossed)))
+        routes.append(Route(stepping.outcome, *stepping.cost(system, windows, crossed)))
+        rival = min((route.operations for route in routes if fits_in_memory(route.memory)), default=np.inf)
+        routes += krylov_costs.routes(system, windows, crossed, rival) if is_constant else []
         routes.sort(key=lambda route: route.operations)
-        require_affordable(self._what, routes[0].operations)
+        limits.require_affordable(self._what, routes[0].operations)
         routes = [route for route in routes if route.operations <= MOST_OPERATIONS]
         require_memory(self._what, min(route.memory for route in routes))
         return [route for route in routes if fits_in_memory(route.memory)]
 
     def _prefers_squaring(self, operations: float) -> bool:
-        if operations <= _QUICK:
+        """Whether it is done before the others could be, or the run remembers too long for them."""
+        system, rounds = self._system, max(window.stop for window in self._windows)
+        if operations <= max(_QUICK, min(2000 * rounds, _QUICK * rounds.bit_length() / 10)):
             return True
         most = self._tolerance.relative / _ROUND_ERROR
-        is_long = max(window.stop for window in self._windows) > most
-        return is_long and operations <= MOST_OPERATIONS and self._system.memory > most
+        return rounds > most and operations <= MOST_OPERATIONS and system.memory(modes(system.problem)) > most
 
     def _best(self, system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
         """The result of the first route that is accurate, or else of the last."""
@@ -182,6 +172,19 @@ class Computation:
                 f"{self._what} cannot be found to {wanted.relative:g}: its relative error may be "
                 f"{worst:.0e}. The step is too small or the chain too slow for its size; use simulate_risk"
             )
+
+
+def _haste(problem: FiniteProblem, definition: Definition, rounds: int) -> int:
+    """For a rough risk, the factor by which a step that is too short for float64 is lengthened.
+
+    In so many times fewer rounds the start fades alike, and the variance is so many times larger, to about
+    1e-7 √(mixing time). The lasting bias comes out too large, but only at steps far past the best.
+    """
+    if not (definition.is_plain and definition.step and isinstance(problem.behaviour, np.ndarray)):
+        return 1
+    most = 1e-7 * rounds / max(1, rounds * definition.step * np.trace(problem.covariance))
+    rates = np.abs(1 - modes(problem) ** definition.round_length) if most > 100 else np.zeros(1)
+    return max(1, int(most * rates.min(initial=1) ** 0.5))
 
 
 def _take_turns(definition: Definition) -> bool:

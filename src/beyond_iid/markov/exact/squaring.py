@@ -13,17 +13,18 @@ B are kept in as much extra precision as the squarings still to come will use up
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from beyond_iid.markov.exact.double_double import MOST_SLICES, DoubleDouble, rounded
-from beyond_iid.markov.exact.limits import RouteResult, halfway
+from beyond_iid.markov.exact.limits import RouteResult, Tolerance, halfway
 from beyond_iid.markov.exact.system import Stage, StoredEntries, System, stored_entries
 from beyond_iid.markov.finite.transitions import dense, transition_power
 
 _FLOAT_ROUNDING, _EXTRA_ROUNDING = 2.0**-52, 2.0**-92  # that a sample adds
-_SHORT_RUN = 2**21  # samples that are used, whose rounding in float64 stays below 5e-10
+_SHORT_RUN = 5e-4  # the share of the accuracy that a run in float64 alone may lose: 2e6 samples, for 1e-6
 _PLAIN_SQUARINGS = 8  # the last ones of a long run, which are in float64
 _SQUARINGS_PER_SLICE = 20
 _PRODUCTS = 1, 4, 7  # the cost of a product in float64, and with each slice of extra precision
@@ -52,44 +53,46 @@ def window_sums(
 
     `square` takes L or B, and the number of squarings still to come. `held` gives the precision of the rest.
     """
-    second, first, feed, g, h = rounds
+    kept, (feed, g, h) = rounds[:2], rounds[2:]
+    second, first = map(held, kept)
 
     def before(later_g: Any, later_h: Any) -> tuple[Any, Any]:
         """From the weights of q on the moments after some rounds, its weights on those before them."""
-        return later_g @ held(second) + later_h @ feed + g, later_h @ held(first) + h
+        return later_g @ second + later_h @ feed + g, later_h @ first + h
 
     starts = [start] * len(windows)
     readouts: dict[int, tuple[Any, Any]] = {}
     for bit in range(bits := _bits(windows)):
         if bit:
-            (g, h), feed = before(g, h), feed @ held(second) + held(first) @ feed
-            second, first = square(second, bits - bit), square(first, bits - bit)
+            (g, h), feed = before(g, h), feed @ second + first @ feed
+            second, first = map(held, kept := (square(kept[0], bits - bit), square(kept[1], bits - bit)))
         for at, window in enumerate(windows):
             if window.start >> bit & 1:
-                starts[at] = held(second) @ starts[at][0], held(first) @ starts[at][1]
+                starts[at] = second @ starts[at][0], first @ starts[at][1]
             if len(window) >> bit & 1:
                 readouts[at] = before(*readouts[at]) if at in readouts else (g, h)
     return [(readouts[at][0] @ own, readouts[at][1] @ mean) for at, (own, mean) in enumerate(starts)]
 
 
-def cost(system: System, windows: list[range], crossed: bool) -> tuple[float, float]:
-    """The bytes and the floating-point operations that `outcome` takes for one gap."""
-    states, m, is_short = len(system.problem.features), system.size, _is_short(system, windows)
+def cost(system: System, windows: list[range], crossed: bool, wanted: Tolerance) -> tuple[float, float]:
+    """The bytes and the operations that `outcome` takes for one gap. Gaps share the calls of NumPy."""
+    states, m, is_short = len(system.problem.features), system.size, _is_short(system, windows, wanted)
     side, bits = states * m * (m if crossed else (m + 1) / 2), _bits(windows)
-    products = sum(_PRODUCTS[0 if is_short else _slices(left)] for left in range(1, bits))
+    products = bits - 1 if is_short else sum(_PRODUCTS[_slices(left)] for left in range(1, bits))
     products += sum(2 * visit.length.bit_length() - 1 for visit in system.visits) * (1 if is_short else 7)
     feeds = bits * len(system.output) * states * m * (side + states * m)
-    entry = side + (50 if is_short else 100)  # slicing for extra precision passes over each entry often
-    return 8 * _ARRAYS_ALIVE * side**2, 2 * side * (products * side * entry + feeds)
+    product = side**2 * (0.64 * side + 130) + 6e5 * (not crossed)
+    return 8 * _ARRAYS_ALIVE * side**2, 8e6 * (not crossed) + products * product + 2 * side * feeds
 
 
-def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
+def outcome(system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
     """The risks and means. A risk's error is a bound on its rounding."""
-    is_short, found = _is_short(system, windows), []
+    is_short, found = _is_short(system, windows, wanted), []
 
     def square(matrix: Any, left: int) -> Any:
-        slices = 0 if is_short else _slices(left)
-        return matrix.times(matrix, slices) if slices else rounded(matrix) @ rounded(matrix)
+        if not is_short and (slices := _slices(left)):
+            return matrix.times(matrix, slices)
+        return (plain := rounded(matrix)) @ plain
 
     batch = max(1, _BATCH_ENTRIES // (len(system.first_law) * system.size**2) ** 2)
     for some in np.split(gaps, range(batch, len(gaps), batch)):
@@ -128,7 +131,8 @@ def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[
     states, layout = len(system.first_law), stored_entries(system.size, bool(gaps[0]))
     added = lift(np.einsum("ab,pje->pbjae", np.eye(states), layout.times(system.output)))
     if gaps[0]:  # the later copy has the same future, once the chain has come to its turn
-        there = _powers(system, gaps, lift).transpose(0, 2, 1)[:, None, :, None, :, None]
+        there = _powers(system.problem, tuple(gaps - 1), lift) @ _powers(system.problem, 1, lift)
+        there = there.transpose(0, 2, 1)[:, None, :, None, :, None]
         mirror = lift(layout.times(system.output, transposed=True)[:, None, :, None]) * there
         added = (added + mirror) * lift(0.5)
     added = held(added).reshape(len(gaps), len(system.output), states * system.size, -1)
@@ -147,16 +151,16 @@ def round_matrices(system: System, gaps: np.ndarray, lift: Any = np.asarray) -> 
 
 def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
     """The round's map of the second moments in `layout`, or of the first moments if there is none."""
-    chain, total = _stochastic(dense(system.problem.behaviour), lift)[..., None, None], None
+    chain, total = _powers(system.problem, 1, lift)[..., None, None], None
     for stage in system.stages:
-        blocks = _maps(system, stage, lift)
+        blocks = sample_maps(system, stage, lift)
         if layout is not None:
             noise = stage.gain.sum(axis=2) * system.deviation[:, None]
             blocks = _squared(blocks, noise[system.cases], layout, lift)
-        side = len(system.first_law) * blocks.shape[-1]
+        side = (n := len(system.first_law)) * blocks.shape[-1]
         matrix = _power((chain * blocks).transpose(1, 2, 0, 3).reshape(side, side), stage.repeats)
         if stage.skip:
-            matrix = _powers(system, stage.skip, lift).transpose(1, 0) @ matrix.reshape(chain.shape[0], -1)
+            matrix = _powers(system.problem, stage.skip, lift).transpose(1, 0) @ matrix.reshape(n, -1)
             matrix = matrix.reshape(side, side)
         total = matrix if total is None else matrix @ total
     return total
@@ -165,14 +169,14 @@ def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
 def _crossed_round(system: System, gaps: np.ndarray, lift: Any) -> Any:
     """For each gap, the round's map of E[z′ zᵀ; a], where the copy z′ comes so many samples after z."""
     (stage,), n, m = system.stages, len(system.first_law), system.size
-    sample = _powers(system, 1, lift)[..., None, None] * _maps(system, stage, lift)
+    sample = _powers(system.problem, 1, lift)[..., None, None] * sample_maps(system, stage, lift)
     sample = sample.transpose(0, 2, 3, 1).reshape(-1, n)
-    own, other = (sample @ _powers(system, skips, lift) for skips in (gaps - 1, stage.skip - gaps))
+    own, other = (sample @ _powers(system.problem, tuple(g), lift) for g in (gaps - 1, stage.skip - gaps))
     both = (own @ other.reshape(len(gaps), n, -1)).reshape(len(gaps), n, m, m, m, m, n)
     return both.transpose(0, 6, 4, 2, 1, 5, 3).reshape(len(gaps), n * m * m, -1)
 
 
-def _maps(system: System, stage: Stage, lift: Any) -> Any:
+def sample_maps(system: System, stage: Stage, lift: Any) -> Any:
     """The map of z, indexed [from state, to state, row, column]."""
     maps = lift(stage.keep[system.cases])
     for run in range(system.runs):
@@ -190,8 +194,9 @@ def _squared(maps: Any, noise: np.ndarray, layout: StoredEntries, lift: Any) -> 
     return maps[..., i, k] * maps[..., j, m] + maps[..., i, m] * lift(k != m) * maps[..., j, k] + added
 
 
-def _powers(system: System, steps: Any, lift: Any) -> Any:
-    return _stochastic(transition_power(dense(system.problem.behaviour), steps), lift)
+@lru_cache(64)  # a sweep over steps asks for the same ones at each
+def _powers(problem: Any, steps: Any, lift: Any) -> Any:
+    return _stochastic(transition_power(dense(problem.behaviour), steps), lift)
 
 
 def _stochastic(rows: np.ndarray, lift: Any) -> Any:
@@ -210,8 +215,8 @@ def _power(matrix: Any, exponent: int) -> Any:
     return half @ half @ matrix if exponent % 2 else half @ half
 
 
-def _is_short(system: System, windows: list[range]) -> bool:
-    return system.uses * max(window.stop for window in windows) <= _SHORT_RUN
+def _is_short(system: System, windows: list[range], wanted: Tolerance) -> bool:
+    return _FLOAT_ROUNDING * system.uses * max(each.stop for each in windows) <= _SHORT_RUN * wanted.relative
 
 
 def _bits(windows: list[range]) -> int:

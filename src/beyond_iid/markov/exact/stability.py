@@ -90,26 +90,18 @@ def _is_stable(problem: FiniteProblem, method: Method, slack: float) -> bool | N
     if definition.step is None:
         raise ValueError(f"stable_step needs a constant step, not a schedule; got {method!r}")
     system = System(problem, definition, visits_of_one_iterate(definition), problem.optimum)
-    require_memory(
-        f"the stable step of {method!r}", 32.0 * len(system.visits) * len(system.origins) * system.size**2
-    )
-    maps, identity = RoundMaps(system), np.tile(np.eye(system.size - 1), (len(problem.features), 1, 1))
-
-    def shrinkage(flat: np.ndarray) -> np.ndarray:
-        return (1 + slack) * flat - maps.unforced(flat.reshape(identity.shape)).ravel()
-
-    operator = LinearOperator((identity.size,) * 2, shrinkage, dtype=float)
+    floats = len(system.visits) * len(system.origins) * system.size**2
+    require_memory(f"the stable step of {method!r}", 32.0 * floats)
+    maps = RoundMaps(system)
+    identity = maps.identity()
+    operator = LinearOperator((identity.size,) * 2, lambda x: (1 + slack) * x - maps.forwards(x), dtype=float)
     vectors = int(min(_MOST_VECTORS, memory_limit() / identity.nbytes))
     solvers = partial(bicgstab, maxiter=2 * vectors), partial(gmres, restart=vectors, maxiter=3)
     with np.errstate(all="ignore"):
         for solve in solvers:  # the first is quicker, and the second surer
-            found = solve(operator, identity.ravel(), rtol=0, atol=0.1)[0]
-            if (
-                np.abs(found).max() < 10 / _SLACK
-                and np.linalg.norm(shrinkage(found) - identity.ravel()) < 0.5
-            ):
-                return bool(np.linalg.eigvalsh(found.reshape(identity.shape)).min() > 0)
+            if (verdict := maps.is_stable(slack, solve(operator, identity, rtol=0, atol=0.1)[0])) is not None:
+                return verdict
             # Far past the limit the solvers stall, but then the moments soon outgrow any stable start.
-            if not reduce(lambda moments, _: maps.unforced(moments), range(vectors), identity).max() < 1e30:
+            if not reduce(lambda moments, _: maps.forwards(moments), range(vectors), identity).max() < 1e30:
                 return False
     return None

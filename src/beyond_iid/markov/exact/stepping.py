@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
+from beyond_iid.markov.engine.layout import one_sum
 from beyond_iid.markov.exact.limits import MARGIN, RouteResult
 from beyond_iid.markov.exact.system import System
 from beyond_iid.markov.finite.transitions import transition_power
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import lean_kernel
 
 _BLOCK_FLOATS = 2**18  # of the maps that are laid out at a time
 _BLOCK_OPERATIONS = 3e10  # between returns to Python: about a second
@@ -29,10 +30,10 @@ def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[f
     entries = m * (m + len(system.output) * sum(map(len, windows)) / rounds)
     skips = sum(v.skip * edges if system.is_sparse else states**2 for v in system.visits if v.skip)
     # As measured, in operations of a matrix product: a case, a move of the chain, and a move's coupling.
-    case, move, coupling = 2000 + 45 * m * entries, 70 + 6 * entries, (500 + 65 * entries) * system.runs
+    case, move, coupling = 1500 + 34 * m * entries, 50 + 5 * entries, (400 + 50 * entries) * system.runs
     sample = cases * case + edges * (move + coupling * system.is_coupled)
     floats = cases * m * (4 * m + 3 * len(windows) * problem.dimension + 3 * m * system.uses)
-    return 8.0 * floats, float(2e7 + rounds * (system.uses * sample + skips * move))
+    return 8.0 * floats, float(2.6e7 + rounds * (system.uses * sample + skips * move))
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
@@ -49,10 +50,8 @@ def _stepped(system: System, windows: list[range]) -> RouteResult:
     crossed = np.zeros((states, len(windows), outputs, m))
     risks, sums = np.zeros(len(windows)), np.zeros((len(windows), m))
     last, uses = max(window.stop for window in windows), _Uses(system)
-    at_once = min(
-        _BLOCK_FLOATS // (system.uses * len(system.origins) * m**2),
-        _BLOCK_OPERATIONS * last / cost(system, windows)[1],
-    )
+    at_once = _BLOCK_FLOATS // (system.uses * len(system.origins) * m**2)
+    at_once = max(1, min(at_once, int(_BLOCK_OPERATIONS * last / cost(system, windows)[1])))
     ends = sorted({0, *(end for window in windows for end in (window.start, window.stop))})
     with tqdm(desc="exact risk", total=last, unit="round", unit_scale=True, delay=5, leave=False) as progress:
         for begin, end in pairwise(ends):
@@ -60,8 +59,8 @@ def _stepped(system: System, windows: list[range]) -> RouteResult:
             # The moments, and room for those in the next state and in each case.
             work, now = np.zeros((3, len(system.origins), m + len(chosen) * outputs, m)), 0
             work[0, :states] = np.concatenate([second, crossed[:, chosen].reshape(states, -1, m)], axis=1)
-            for first in range(begin, end, max(1, int(at_once))):
-                rounds = range(first, min(first + max(1, int(at_once)), end))
+            for first in range(begin, end, at_once):
+                rounds = range(first, min(first + at_once, end))
                 squares, total = np.zeros(len(chosen)), np.zeros(m)
                 if np.isfinite(work[now]).all():
                     # The last window's last iterate needs no further round.
@@ -76,9 +75,8 @@ def _stepped(system: System, windows: list[range]) -> RouteResult:
             crossed[:, chosen] = opened.reshape(states, len(chosen), outputs, m)
     lengths = np.array([len(window) for window in windows], dtype=float)
     risks /= lengths**2
-    return RouteResult(
-        risks, np.finfo(float).eps * last * system.uses * risks, sums @ system.estimate.T / lengths[:, None]
-    )
+    errors = np.finfo(float).eps * last * system.uses * risks
+    return RouteResult(risks, errors, sums @ system.estimate.T / lengths[:, None])
 
 
 class _Uses:
@@ -104,9 +102,7 @@ class _Uses:
         for copy in range(system.copies):
             own = np.flatnonzero(self._copies == copy)
             counts = numbers[:, None] * len(own) + np.arange(len(own))
-            steps = system.definition.steps_at(
-                1 + (counts // len(own) if system.definition.batched else counts)
-            )
+            steps = system.definition.steps_at(1 + counts // (len(own) if system.definition.batched else 1))
             for ends in False, True:
                 if (some := ending[own] == ends).any() and len(numbers):
                     found = system.updates(copy, steps[:, some].ravel(), ends)
@@ -124,7 +120,7 @@ def edge_arrays(transition: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint64), np.array(matrix.data)
 
 
-@kernel
+@lean_kernel
 def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: Any) -> int:
     """Carry the moments in `work[now]` through the rounds, and return where they then are.
 
@@ -139,9 +135,7 @@ def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: A
             for j in range(m):
                 total[j] += work[now, a, m - 1, j]
                 for p in range(len(output)):
-                    crossed = 0.0
-                    for i in range(m):
-                        crossed += output[p, i] * work[now, a, i, j]
+                    crossed = one_sum(output[p], work[now, a, j], 0, m)
                     for window in range(len(squares)):
                         row = m + window * len(output) + p
                         squares[window] += output[p, j] * (crossed + 2 * work[now, a, row, j])
@@ -151,9 +145,7 @@ def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: A
             for c in range(len(origins)):
                 for row in range(rows):
                     for j in range(m):
-                        entry = 0.0
-                        for k in range(m):
-                            entry += work[now, origins[c], row, k] * maps[n, use, c, j, k]
+                        entry = one_sum(work[now, origins[c], row], maps[n, use, c, j], 0, m)
                         work[1 - now, 0, row, j] = work[2, c, row, j] = entry
                 mass = work[now, origins[c], m - 1, m - 1]
                 for i in range(m):
@@ -175,40 +167,32 @@ def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: A
                         for at in range(flat.shape[2]):
                             flat[now, target, at] += chance * flat[source, a, at]
                 if coupled and not move:
-                    own = onward[plan[use, 0]]
-                    add_coupling(work[1 - now], maps[n, use], gain[n, use], own, edges, work[now])
+                    parts = maps[n, use], gain[n, use], onward[plan[use, 0]]
+                    add_coupling(work[1 - now], parts, edges, flat[2, 0], work[now])
     return now
 
 
-@kernel
-def add_coupling(
-    moments: np.ndarray, maps: np.ndarray, gain: np.ndarray, onward: np.ndarray, edges: Any, out: np.ndarray
-) -> None:
-    """Add what the term G_a Ψ_b of the map brings to the moments in state b, move by move."""
-    (firsts, targets, chances), (states, rows, m), runs = edges, moments.shape, gain.shape[2]
-    seen, half = np.empty(rows), np.empty(m)
+@lean_kernel
+def add_coupling(moments: np.ndarray, parts: Any, edges: Any, spare: np.ndarray, out: np.ndarray) -> None:
+    """Add what the term G_a Ψ_b of the map brings to the moments in state b, move by move.
+
+    `parts` are K − GΦ, G and Ψ. The first has m rows, or none if the map acts on the right alone.
+    """
+    (firsts, targets, chances), (states, rows, m), (maps, gain, onward) = edges, moments.shape, parts
     for a in range(states):
         for edge in range(firsts[a], firsts[a + 1]):
             b = targets[edge]
-            for run in range(runs):
+            for run in range(gain.shape[2]):
                 for row in range(rows):
-                    entry = 0.0
-                    for k in range(m):
-                        entry += moments[a, row, k] * onward[b, run, k]
-                    seen[row] = chances[edge] * entry
-                for i in range(m):
-                    entry = 0.0
-                    for k in range(m):
-                        entry += maps[a, i, k] * seen[k]
-                    half[i] = entry
-                for other in range(runs):
-                    entry = 0.0
-                    for k in range(m):
-                        entry += onward[b, other, k] * seen[k]
+                    seen = chances[edge] * one_sum(moments[a, row], onward[b, run], 0, m)
+                    if row < maps.shape[1]:
+                        spare[row] = seen
+                    for j in range(0 if row < maps.shape[1] else m):
+                        out[b, row, j] += seen * gain[a, j, run]
+                for other in range(gain.shape[2] if maps.shape[1] else 0):
+                    both = one_sum(onward[b, other], spare, 0, m) / 2
                     for i in range(m):
-                        half[i] += entry / 2 * gain[a, i, other]
-                for j in range(m):
-                    for i in range(m):
-                        out[b, i, j] += half[i] * gain[a, j, run] + half[j] * gain[a, i, run]
-                    for row in range(m, rows):
-                        out[b, row, j] += seen[row] * gain[a, j, run]
+                        half = both * gain[a, i, other] + (0 if other else one_sum(maps[a, i], spare, 0, m))
+                        for j in range(m):
+                            out[b, i, j] += half * gain[a, j, run]
+                            out[b, j, i] += half * gain[a, j, run]

@@ -16,15 +16,14 @@ from beyond_iid.markov.finite.transitions import dense
 
 Kept = TypeVar("Kept")
 
+_FEW_STATES = 64  # whose eigenvalues cost little beside any Krylov space
 _MOST_REFINEMENTS = 8  # merging only saves time, so a chain that resists it is left as it is
 
 
 def _kept(function: Callable[[FiniteProblem], Kept]) -> Callable[[FiniteProblem], Kept]:
     """`function`, with its result kept for as long as the problem lives: a search asks at every trial."""
     known: WeakKeyDictionary[FiniteProblem, Kept] = WeakKeyDictionary()
-    return lambda problem: (
-        known[problem] if problem in known else known.setdefault(problem, function(problem))
-    )
+    return lambda given: known[given] if given in known else known.setdefault(given, function(given))
 
 
 axes_of = _kept(principal_axes)
@@ -35,6 +34,18 @@ def modes(problem: FiniteProblem) -> np.ndarray:
     """The eigenvalues of the chain, but for its 1."""
     values = np.linalg.eigvals(dense(problem.behaviour)).astype(complex)
     return np.delete(values, np.argmin(np.abs(1 - values)))
+
+
+@_kept
+def rough_modes(problem: FiniteProblem) -> np.ndarray:
+    """`modes`, or for a large chain a sample of those that it would have if it jumped at random."""
+    if len(problem.features) <= _FEW_STATES:
+        return modes(problem)
+    jumps = dense(problem.behaviour[first := np.arange(_FEW_STATES)])
+    jumps[first, first] = 0
+    radius = np.sqrt(jumps.var(axis=1).sum() / (jumps.mean(axis=1) * jumps.sum(axis=1)).sum())
+    disc = np.sqrt(first / _FEW_STATES) * np.exp(2.4j * first)  # spread evenly
+    return np.asarray(1 - jumps.sum(axis=1) * (1 - radius * disc))
 
 
 @_kept

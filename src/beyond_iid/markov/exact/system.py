@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact.subproblems import axes_of, modes
+from beyond_iid.markov.exact.subproblems import axes_of
 from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.finite.transitions import law_after
 
@@ -43,11 +43,6 @@ class Stage(NamedTuple):
     onward: np.ndarray  # Ψ
     repeats: int
     skip: int
-
-    @property
-    def maps(self) -> np.ndarray:
-        """K − GΦ."""
-        return self.keep - self.gain @ self.probe
 
 
 class StoredEntries(NamedTuple):
@@ -103,9 +98,9 @@ class System:
         self.edges = int((problem.behaviour != 0).sum())
         self.origins = problem.moves.origins if self.by_move else np.arange(len(problem.features))
         axes, offset = self._moving_axes(start), start - self.centre
-        self._curvatures = (problem.stationary @ (problem.features @ axes) ** 2).clip(min=1e-300)
+        self.curvatures = (problem.stationary @ (problem.features @ axes) ** 2).clip(min=1e-300)
         # Errors along flat axes are large and cost little. At full size they would swamp the others in z.
-        scales = np.sqrt(_FLAT * self._curvatures / self._curvatures.max()).clip(max=1)
+        scales = np.sqrt(_FLAT * self.curvatures / self.curvatures.max()).clip(max=1)
         scales = np.where(axes_of(problem).shape == axes.shape, scales, 1)
         self._axes, self._coordinates = axes / scales, axes * scales
         self._offset, self._rank = offset @ self._coordinates, axes.shape[1]
@@ -133,11 +128,10 @@ class System:
         cases[self.origins, self.problem.moves.targets] = np.arange(self.edges)
         return cases
 
-    @cached_property
-    def memory(self) -> float:
-        """About how many rounds the chain takes to mix, or a constant step to forget the start."""
-        rates = np.abs(1 - modes(self.problem) ** self.definition.round_length)
-        return float(1 / max(rates.min(initial=self.definition.step * self._curvatures.min()), 1e-300))
+    def memory(self, modes: np.ndarray) -> float:
+        """About how many rounds it takes to forget the start, on a chain with these `modes`."""
+        gap = max(np.abs(1 - modes**self.definition.round_length).min(initial=1), 1e-300)
+        return float((1 / self.definition.step + self.curvatures.sum() / gap) / self.curvatures.min())
 
     @cached_property
     def first_law(self) -> np.ndarray:
@@ -145,25 +139,20 @@ class System:
         problem, definition = self.problem, self.definition
         if problem.starts_stationary:
             return problem.stationary
-        lead = (
-            definition.pattern.gap
-            if definition.pattern
-            else definition.uses(np.random.default_rng(0), 1)[0][0]
-        )
+        pattern = definition.pattern
+        lead = pattern.gap if pattern else definition.uses(np.random.default_rng(0), 1)[0][0]
         return law_after(problem.initial, problem.behaviour, lead)
 
     @property
     def is_at_rest(self) -> bool:
         """Whether z starts at the centre, and nothing ever moves it, however unstable its maps."""
         pushes = [part for s in self.stages for part in (s.keep[:, :-1], s.probe, s.onward)]
-        return not any(part[..., -1].any() for part in pushes) and not (
-            self.deviation.any() or self._offset.any()
-        )
+        return not any(each.any() for each in (self.deviation, self._offset, *(p[..., -1] for p in pushes)))
 
     def measuring(self, rows: np.ndarray) -> "System":
-        """The same system, with `rows @ z` as both its estimate and its output."""
+        """The same system, with `rows @ z` as its combined error, its estimate and its output."""
         other = shallow_copy(self)
-        other.estimate = other.output = rows
+        other.combined = other.estimate = other.output = rows
         return other
 
     def pair(self, gap: int) -> "System":
@@ -195,17 +184,21 @@ class System:
         return np.append(np.tile(block, self.copies * self.runs), 1.0)
 
     @cached_property
+    def combined(self) -> np.ndarray:
+        """The matrix that takes z to ŵ − w* in z's own coordinates."""
+        weights = np.tile([run.weight for run in self.definition.runs], self.copies) / self.copies
+        rows = np.eye(self._rank, self._block)
+        return np.hstack([*(weight * rows for weight in weights), np.zeros((len(rows), 1))])
+
+    @cached_property
     def estimate(self) -> np.ndarray:
         """The matrix that takes z to ŵ − w*."""
-        weights = np.tile([run.weight for run in self.definition.runs], self.copies) / self.copies
-        rows = self._axes @ np.eye(self._rank, self._block)
-        return self.unit * np.hstack([*(weight * rows for weight in weights), np.zeros((len(rows), 1))])
+        return np.asarray(self.unit * self._axes @ self.combined)
 
     @cached_property
     def output(self) -> np.ndarray:
         """The matrix that takes z to a vector whose squared length is the excess risk."""
-        design = np.sqrt(self.problem.stationary)[:, None] * self.problem.features
-        return np.asarray(np.linalg.qr(design, mode="r")) @ self.estimate
+        return np.asarray(self.problem.covariance_root @ self.estimate)
 
     @cached_property
     def deviation(self) -> np.ndarray:
@@ -240,13 +233,12 @@ class System:
         """K and G for a sample that `copy` takes, indexed first by the step size and then by the case."""
         shape, d = (len(steps), len(self.origins), self.size), self._rank
         keep, gain = np.tile(np.eye(self.size), (*shape[:2], 1, 1)), np.zeros((*shape, self.runs))
-        for number, own_steps in enumerate(np.outer(self._multiples, steps)):
+        for number, own_steps in enumerate(np.outer(self.multiples, steps)):
             first = self._first(copy, number)
             own = slice(first, first + self._own)
             if self.definition.is_plain:
-                gain[:, :, own, number][..., :d] = own_steps[:, None, None] * (
-                    self._samples @ self._coordinates
-                )
+                directions = self._samples @ self._coordinates
+                gain[:, :, first : first + d, number] = own_steps[:, None, None] * directions
             else:
                 basis, changes = self._changes(own_steps, self._axes, self.centre + self.idle)
                 changes = (basis / (basis**2).sum(axis=0)).T @ changes
@@ -258,7 +250,7 @@ class System:
         return keep, gain
 
     @property
-    def _multiples(self) -> np.ndarray:
+    def multiples(self) -> np.ndarray:
         """What each run multiplies the algorithm's step by."""
         share = 1 / self.uses if self.definition.batched else 1.0
         return share * np.array([run.multiple for run in self.definition.runs])
@@ -269,10 +261,8 @@ class System:
         problem, rows, response = self.problem, self.problem.features, self.problem.response
         if self.by_move:
             moves = problem.moves
-            rows, response = (
-                rows[moves.origins] - moves.discounts[:, None] * rows[moves.targets],
-                moves.rewards,
-            )
+            rows = rows[moves.origins] - moves.discounts[:, None] * rows[moves.targets]
+            response = moves.rewards
         return rows, response - rows @ self.centre
 
     @cached_property
@@ -311,7 +301,7 @@ class System:
         """
         axes, definition, stays = axes_of(self.problem), self.definition, True
         if not definition.is_plain:
-            steps = self._multiples * definition.steps_at(np.ones(1, np.int64))
+            steps = self.multiples * definition.steps_at(np.ones(1, np.int64))
             basis, changes = self._changes(steps, axes, start)
             leak = np.abs(changes - basis @ (basis.T @ changes)).max()
             stays = bool(definition.step) and leak <= 1e-14 * max(1, np.abs(changes).max())

@@ -195,7 +195,7 @@ class FiniteProblem:
 
     def risk_of_errors(self, errors: np.ndarray) -> np.ndarray:
         """The excess risk of each w − w* of a stack."""
-        return squared_lengths(self._covariance_root, errors)
+        return squared_lengths(self.covariance_root, errors)
 
     def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Blocks of samples from the chain, without end. The noise is Gaussian."""
@@ -230,7 +230,7 @@ class FiniteProblem:
         return Tables(self)
 
     @cached_property
-    def _covariance_root(self) -> np.ndarray:
+    def covariance_root(self) -> np.ndarray:
         return np.asarray(np.linalg.qr(np.sqrt(self.stationary)[:, None] * self.features, mode="r"))
 
 
