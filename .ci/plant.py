@@ -89,8 +89,7 @@ class Bug:
             if isinstance(node, ast.FunctionDef) and node.lineno <= line <= node.end_lineno
         ]
         decorators = {ast.unparse(name) for node in around for name in node.decorator_list}
-        compiled = decorators & {"kernel", "lean_kernel", "inline"}
-        return bool(around) and not compiled and not self.file.startswith("native/")
+        return bool(around) and not decorators & {"kernel", "inline"} and not self.file.startswith("native/")
 
 
 @dataclass

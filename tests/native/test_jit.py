@@ -116,7 +116,7 @@ def test_a_helper_counts_no_references_and_python_may_call_it():
     def function(values):
         return first_two(2 * values) + first_two(values)
 
-    values, compiled = np.arange(6.0), uncached(function)
+    values, compiled = np.arange(6.0), uncached(function, makes_arrays=True)
     references = sys.getrefcount(values)
     for _ in range(3):
         assert compiled(values) == function(values) == 3

@@ -46,15 +46,9 @@ class Descent:
     batch: int
 
 
-@kernel
 def log_odds(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The second class's score less the first's, for each example."""
-    totals = np.zeros(len(places))
-    for example in range(len(places)):
-        total = 0.0
-        for place in places[example]:
-            total += values[place]
-        totals[example] = total
+    _sum_by_example(values, places, totals := np.empty(len(places)))
     return totals * (2 / places.shape[1])
 
 
@@ -73,7 +67,7 @@ def descend(
     batches = (train[order[first : first + descent.batch]] for order in orders for first in starts)
     for done, length in pairwise([0, *lengths]):
         for batch in islice(batches, length - done):
-            errors = _sum_by_cell(expit(log_odds(values, batch.X)) - batch.y, batch.X, len(values))
+            _sum_by_cell(expit(log_odds(values, batch.X)) - batch.y, batch.X, errors := np.zeros(len(values)))
             if descent.adam:
                 adam.step([values], [errors], batch.X.size)
             else:
@@ -82,10 +76,17 @@ def descend(
 
 
 @kernel
-def _sum_by_cell(errors: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:
-    totals = np.zeros(size)
+def _sum_by_example(values: np.ndarray, places: np.ndarray, totals: np.ndarray) -> None:
+    for example in range(len(places)):
+        total = 0.0
+        for place in places[example]:
+            total += values[place]
+        totals[example] = total
+
+
+@kernel
+def _sum_by_cell(errors: np.ndarray, places: np.ndarray, totals: np.ndarray) -> None:
     for example in range(len(places)):
         error = errors[example]
         for place in places[example]:
             totals[place] += error
-    return totals

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from beyond_iid.benchmarks.borrowing import borrowed
 from beyond_iid.markov import FiniteProblem, GaussianAR, VectorAR
-from beyond_iid.native.borrowing import borrowed
 
 MOMENTUM = 0.5
 _ROWS_A_PRODUCT = 250

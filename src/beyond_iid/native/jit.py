@@ -1,4 +1,8 @@
-"""The decorators of compiled code: `kernel` for what Python calls, and `inline` for what kernels call."""
+"""The decorators of compiled code: `kernel` for what Python calls, and `inline` for what kernels call.
+
+Neither may make or return an array, since neither counts references. Counting is slow to compile, and for a
+view of a row it costs more than a step of SGD.
+"""
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
@@ -18,36 +22,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _COMPILING = threading.RLock()
 _TYPES: dict[Hashable, Any] = {}
 # No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
-HELPER: Any = _OPTIONS | {"forceinline": True, "_nrt": False}  # those of `inline`, for an overload
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+HELPER: Any = _OPTIONS | {"forceinline": True}  # those of `inline`, for an overload
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel(function: Function) -> Function:
     """Compile a module-level function on its first call, and keep the machine code on disk."""
-    dispatcher: Any = uncached(function, **options)
+    dispatcher: Any = uncached(function)
     if source_file(function.__module__) and dispatcher is not _refuse:
         dispatcher._cache = KernelCache(folder_of(function.__module__), function.__name__)
         dispatcher.compile = _in_turn(dispatcher.compile, dispatcher._cache)
     return cast(Function, dispatcher)
 
 
-def lean_kernel(function: Function) -> Function:
-    """A `kernel` that makes and returns no array. It counts no references, so it compiles sooner."""
-    return kernel(function, _nrt=False)
-
-
 def inline(function: Function) -> Function:
-    """A helper that is compiled into each kernel that calls it. Python still calls the plain function.
-
-    It counts no references, which LLVM would leave in inner loops. So it must not make or return an array.
-    """
+    """A helper that is compiled into each kernel that calls it. Python still calls the plain function."""
     return register_jitable(**HELPER)(function)
 
 
-def uncached(function: Function, **options: Any) -> Function:
+def uncached(function: Function, makes_arrays: bool = False, **options: Any) -> Function:
     """Compile a function, or a kernel again, for this process alone."""
     plain = getattr(function, "py_func", function)
-    if (compiled := numba.njit(**_OPTIONS | options)(plain)) is plain:
+    if (compiled := numba.njit(**_OPTIONS | {"_nrt": makes_arrays}, **options)(plain)) is plain:
         return cast(Function, _refuse)
     compiled.typeof_pyval = _type_of
     return cast(Function, compiled)

@@ -16,7 +16,7 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import Vectors
 
 LINE = 16  # float32 values in a cache line
@@ -214,7 +214,7 @@ def _united(old: CellStore, rows: slice, codes: np.ndarray, arrivals: np.ndarray
     return cells[:, _unite(old.codes, old.counts, old.starts[rows.stop], codes, arrivals, cells) :]
 
 
-@lean_kernel
+@kernel
 def _count_runs(visits: np.ndarray, cells: np.ndarray) -> int:
     size = 0
     for row in range(len(visits)):
@@ -227,7 +227,7 @@ def _count_runs(visits: np.ndarray, cells: np.ndarray) -> int:
     return size
 
 
-@lean_kernel
+@kernel
 def _unite(stored: Any, counts: Any, end: int, visited: Any, arrivals: Any, cells: np.ndarray) -> int:
     """Merge with no branches, from the back. A side that has reached a blank waits there for the other."""
     i, j, place = np.int64(end - 1), np.int64(len(visited) - 1), cells.shape[1]
@@ -243,7 +243,7 @@ def _unite(stored: Any, counts: Any, end: int, visited: Any, arrivals: Any, cell
     return place
 
 
-@lean_kernel
+@kernel
 def _find_slots(starts: Any, stored: Any, offset: int, found: Any, scratch: Any, slots: np.ndarray) -> None:
     """Look up the codes of the rows from `offset` on. `scratch` is zero before each row and after it."""
     count = found.shape[1]

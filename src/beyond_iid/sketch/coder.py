@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.inputs import InputMap, hash_rows
 from beyond_iid.sketch.patches import QUARTERS, Pooler
@@ -61,7 +61,7 @@ class Coder:
         return collisions(codes)
 
 
-@lean_kernel
+@kernel
 def _scatter(codes: np.ndarray, n_cells: int, columns: np.ndarray, product: np.ndarray) -> None:
     for i in range(len(codes)):
         for row in range(codes.shape[1]):

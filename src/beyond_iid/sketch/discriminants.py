@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid.native.jit import inline, lean_kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, minimum, sqrt, zero
 from beyond_iid.sketch.features import MOST_FEATURES
 
@@ -72,7 +72,7 @@ def _workspace(classes: int, _thread: int) -> Workspace:
     )
 
 
-@lean_kernel
+@kernel
 def read_cells(cells: Any, queries: np.ndarray, work: Any, summed: Any, ballot: Any) -> None:
     """Add up the cell of each of these sorted entries. Store its sums in `summed`, or else let it vote.
 
@@ -134,7 +134,7 @@ def _store(work: Any, found: int, k: int, summed: Any, cell: int) -> None:
     starts[cell + 1] = place
 
 
-@lean_kernel
+@kernel
 def could_be_learned(cells: Any, keys: np.ndarray, heaviest: float, work: Any) -> bool:
     """Whether some examples could have these cells' sums, after weights up to `heaviest` were taken out."""
     for key in keys:

@@ -25,7 +25,7 @@ import numpy as np
 from scipy.linalg import eigh, lu, qr
 from scipy.sparse import csr_array, issparse
 
-from beyond_iid.native.jit import inline, lean_kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, zero
 from beyond_iid.sketch.inputs import LARGEST, InputMap, dense, fit_input_map
 
@@ -205,7 +205,7 @@ def _squashed(columns: Any, column: int, value: float) -> float:
     return math.copysign(_LINEAR + math.log1p(min(size, 1e30) - _LINEAR) if size > _LINEAR else size, z)
 
 
-@lean_kernel
+@kernel
 def _squash_zeros(columns: Any) -> None:
     for column in range(len(columns[4])):
         columns[4][column] = _squashed(columns, column, 0.0)
@@ -219,7 +219,7 @@ def _put_on_grid(features: Any, output: Any, i: int) -> None:
         mapped[i, j] = np.rint((spare[0, j] + origin[j]) * _GRID) / _GRID
 
 
-@lean_kernel
+@kernel
 def _map_dense(X: np.ndarray, columns: Any, directions: Any, output: Any) -> None:
     at_zero = columns[4]
     for i in range(len(X)):
@@ -230,7 +230,7 @@ def _map_dense(X: np.ndarray, columns: Any, directions: Any, output: Any) -> Non
         _put_on_grid(features, output, i)
 
 
-@lean_kernel
+@kernel
 def _map_sparse(entries: Any, columns: Any, directions: Any, output: Any) -> None:
     (starts, places, values), at_zero = entries, columns[4]
     for i in range(len(starts) - 1):

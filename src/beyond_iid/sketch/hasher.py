@@ -15,7 +15,7 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import inline, lean_kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, above, zero
 
 LANES = 64
@@ -104,7 +104,7 @@ def padded(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nda
     return all_columns, all_weights
 
 
-@lean_kernel
+@kernel
 def _rotate(block: Any, signs: np.ndarray) -> None:
     """Rounds of x ← H·D·x, with H the unscaled Hadamard matrix. The size is a power of four."""
     size = len(block)
@@ -130,7 +130,7 @@ def _project(block: Any, projections: Any, row: int, which: int) -> Any:
     return total
 
 
-@lean_kernel
+@kernel
 def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, batch: int) -> None:
     thresholds = projections[2]
     for row in range(len(codes)):
@@ -140,7 +140,7 @@ def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, ba
         codes[row][batch] = code << thresholds.shape[1] - depths[row]
 
 
-@lean_kernel
+@kernel
 def _floor_codes(
     block: Any, projections: Any, salts: np.ndarray, n_cells: int, codes: Any, batch: int, spare: Any
 ) -> None:

@@ -19,7 +19,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.sketch import ridge
 from beyond_iid.sketch.cells import CellStore, Growth
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
@@ -172,7 +172,7 @@ def _chunks(store: CellStore) -> Iterator[slice]:
     return (slice(first, first + size) for first in range(0, len(store.codes), size))
 
 
-@lean_kernel
+@kernel
 def _raise_drift(sides: Any, cells: np.ndarray, origins: np.ndarray, rounding: float, drift: Any) -> None:
     """To the size of a change to one output, or the most that it moves a difference of two; rounded up."""
     new, old, source, factor = sides

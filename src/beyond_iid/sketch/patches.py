@@ -15,7 +15,7 @@ import numpy as np
 
 from beyond_iid._support.arguments import require_memory, whole_number
 from beyond_iid._support.threads import in_blocks
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.sketch.hashes import Seed, bits_of, image_shape
 
 QUARTERS = 4
@@ -177,7 +177,7 @@ class Pooler:
         return pooled.reshape(len(X), self.n_rows * self.n_cells)
 
 
-@lean_kernel
+@kernel
 def _local_codes(
     images: np.ndarray, bank: np.ndarray, taps: np.ndarray, response: np.ndarray, codes: np.ndarray
 ) -> None:
@@ -194,7 +194,7 @@ def _local_codes(
                 response[pixel] = 0
 
 
-@lean_kernel
+@kernel
 def _count_codes(codes: np.ndarray, stride: int, blocks: np.ndarray, counts: np.ndarray) -> None:
     for i in range(len(codes)):
         for block in range(len(blocks)):

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import CACHE_LINE, Vectors, count_equal, zero
 from beyond_iid.sketch.cells import CellStore
 from beyond_iid.sketch.sgd import read
@@ -129,7 +129,7 @@ def _solutions(
     return solved[:, 0, :size], solved[:, 1, :size]
 
 
-@lean_kernel
+@kernel
 def _eliminate(
     diagonal: Any, before: Any, basis: Any, targets: Any, penalties: Any, steps: np.ndarray, found: Any
 ) -> None:
@@ -161,7 +161,7 @@ def collisions(codes: np.ndarray) -> np.ndarray:
     return shared
 
 
-@lean_kernel
+@kernel
 def _count_collisions(slots: Any, padding: int, shared: np.ndarray) -> None:
     for first in range(0, len(slots), _TOGETHER):
         end = first + _TOGETHER if first + _TOGETHER < len(slots) else len(slots)
@@ -173,7 +173,7 @@ def _count_collisions(slots: Any, padding: int, shared: np.ndarray) -> None:
                 shared[i, j] = shared[j, i] = count
 
 
-@lean_kernel
+@kernel
 def _weigh_collisions(slots: np.ndarray, units: np.ndarray, shared: np.ndarray) -> None:
     """For each pair of examples, the sum of `units` over the rows in which they share a cell."""
     for i in range(len(slots)):
@@ -184,7 +184,7 @@ def _weigh_collisions(slots: np.ndarray, units: np.ndarray, shared: np.ndarray) 
             shared[i, j] = shared[j, i] = count
 
 
-@lean_kernel
+@kernel
 def _add_to_cells(weights: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     for i in range(len(slots)):
         weight = weights[i]

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.native.jit import inline, lean_kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, prefetch, zero
 from beyond_iid.sketch.cells import LINE, CellStore
 
@@ -55,7 +55,7 @@ def descend(
     _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, scratch)
 
 
-@lean_kernel
+@kernel
 def sum_over_rows(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sums: np.ndarray) -> None:
     """Add each example's cells to its row of `sums`, which starts at zero."""
     for i in range(len(slots)):
@@ -71,7 +71,7 @@ def sum_over_rows(stored: np.ndarray, starts: np.ndarray, slots: np.ndarray, sum
                 sums[i, k] += stored[cell, k]
 
 
-@lean_kernel
+@kernel
 def _descend(
     cells: Any,
     starts: np.ndarray,

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import Vectors, count_bits, zero
 
 _LANES, _WORDS = 64, 128  # a tile has this many cells by this many words, and fits the first-level cache
@@ -79,7 +79,7 @@ def factorise(triangle: np.ndarray, cells: int, ridge: float) -> Callable[[np.nd
     return lambda right: lapack.dpftrs(cells, factor, right)[0]
 
 
-@lean_kernel
+@kernel
 def _set_bits(codes: np.ndarray, n_cells: int, bits: np.ndarray) -> None:
     """Bit k of a cell says whether example k fell in it."""
     for row in range(len(codes)):
@@ -87,7 +87,7 @@ def _set_bits(codes: np.ndarray, n_cells: int, bits: np.ndarray) -> None:
             bits[row * n_cells + codes[row, k], k >> 5] |= np.uint32(1 << (k & 31))
 
 
-@lean_kernel
+@kernel
 def _by_bits(
     triangle: np.ndarray, bits: np.ndarray, tiles: Any, sign: int, total: Any, flat: np.ndarray
 ) -> int:
@@ -107,7 +107,7 @@ def _by_bits(
     return least
 
 
-@lean_kernel
+@kernel
 def _by_histograms(triangle: np.ndarray, codes: np.ndarray, weights: np.ndarray, both: np.ndarray) -> float:
     """One histogram of R × R for each pair of rows."""
     least, n_cells = 0.0, len(both)
@@ -124,7 +124,7 @@ def _by_histograms(triangle: np.ndarray, codes: np.ndarray, weights: np.ndarray,
     return least
 
 
-@lean_kernel
+@kernel
 def _add_panel(triangle: np.ndarray, top: int, panel: np.ndarray, sign: int) -> float:
     least = 0.0
     for i in range(top, top + len(panel)):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 from beyond_iid.sketch.discriminants import search
 from beyond_iid.sketch.learner import NOT_LEARNED
 
@@ -145,7 +145,7 @@ def _summed(keys: np.ndarray, values: np.ndarray, kind: Any) -> tuple[np.ndarray
     return once[kept], totals[kept]
 
 
-@lean_kernel
+@kernel
 def _sum_runs(keys: np.ndarray, values: np.ndarray, order: np.ndarray, once: Any, totals: Any) -> None:
     place, last = -1, -1
     for i in order:
@@ -154,7 +154,7 @@ def _sum_runs(keys: np.ndarray, values: np.ndarray, order: np.ndarray, once: Any
         totals[place] += values[i]
 
 
-@lean_kernel
+@kernel
 def _scale(starts: np.ndarray, words: np.ndarray, values: np.ndarray, width: int) -> None:
     for i in range(len(starts) - 1):
         square = 1e-300
@@ -166,7 +166,7 @@ def _scale(starts: np.ndarray, words: np.ndarray, values: np.ndarray, width: int
             values[entry] = np.rint(_GRID * values[entry] / np.sqrt(square)) / _GRID
 
 
-@lean_kernel
+@kernel
 def _add_totals(
     keys: np.ndarray, totals: np.ndarray, factor: float, words: np.ndarray, found: np.ndarray
 ) -> None:

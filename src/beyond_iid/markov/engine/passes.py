@@ -16,7 +16,6 @@ from beyond_iid.markov.engine.layout import dot
 from beyond_iid.markov.engine.step_lanes import DIVERGENCE_FACTOR, sums_in_lanes
 from beyond_iid.markov.engine.updates import move_arguments, packed_moves, with_update
 from beyond_iid.markov.extensions import Method
-from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import inline, kernel
 
 Rounds = tuple[int, int, int, np.ndarray, np.ndarray, np.ndarray]
@@ -119,9 +118,10 @@ class Pass(Reader):
             moves = packed_moves(features, onward, float(probes is not None), 1.0, 0.0)
         rows = features, read_only(response), features if probes is None else read_only(probes)
         moves, rule = None if moves is None else read_only(moves), (definition.batched, at_end, self._limit)
+        runs = self.steps, self.states, total, np.empty(self.states.shape[3])
         for block in self.blocks(len(response) // definition.round_length):
             self.largest_response = with_update(_rounds, definition)(
-                rows, moves, block, rule, (self.steps, self.states, total), self.largest_response
+                rows, moves, block, rule, runs, self.largest_response
             )
 
 
@@ -180,10 +180,9 @@ def _rounds(
     runs: Any,
     largest_before: float,
 ) -> float:
-    (features, response, probes), (start, repeats, length, uses, ends, scheduled) = borrowed(rows), block
-    (batched, at_end, limit), (steps, states, total) = rule, borrowed(runs)
+    (features, response, probes), (start, repeats, length, uses, ends, scheduled) = rows, block
+    (batched, at_end, limit), (steps, states, total, anchor) = rule, runs
     copies, dimension, largest = states.shape[1], states.shape[3], largest_before
-    anchor = np.empty(dimension)
     for run in range(len(steps)):
         step, largest, own_states = steps[run], largest_before, states[run]
         for repeat in range(repeats):
@@ -199,7 +198,7 @@ def _rounds(
                 for use in range(np.uint64(first), np.uint64(end)):
                     row, state = np.uint64(start + repeat * length + uses[use]), own_states[np.uint64(copy)]
                     w, y = state[0], response[row]
-                    prediction = dot(borrowed(anchor) if batched else w, probes[row])
+                    prediction = dot(anchor if batched else w, probes[row])
                     largest = abs(y) if abs(y) > largest else largest
                     if abs(prediction) > limit * largest or not step:
                         steps[run] = step = 0.0
@@ -210,7 +209,7 @@ def _rounds(
                     if update is None:
                         _plain_update(parameters, w, state[1:], features[row], y - prediction, own)
                     else:
-                        move = move_arguments(borrowed(moves), row)
+                        move = move_arguments(moves, row)
                         update(parameters, w, state[1:], features[row], y - prediction, own, *move)
                     copy = copy + 1 if copy + 1 < copies else 0
                 if at_end:

@@ -11,7 +11,6 @@ from beyond_iid.markov.engine.layout import Layout, Samples, new_samples
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.engine.updates import with_update
-from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.generators import fill_words, new_generators, uniform
 from beyond_iid.native.jit import Typed, address_of, inline, kernel
 from beyond_iid.native.vectors import call_at, lanes
@@ -70,7 +69,7 @@ class _Orders(NamedTuple):
 @kernel
 def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: Floats) -> None:
     """Take `count` steps, which are whole rounds, in every unit. `grouped` units are drawn together."""
-    (make, choose, learn), learner, chains, samples, orders, (units, grouped), stop = borrowed(batch)
+    (make, choose, learn), learner, chains, samples, orders, (units, grouped), stop = batch
     rows, at, targets = orders.chosen
     at_once = len(orders.slots) if choose else len(at)
     for group in range(-(-units // grouped)):
@@ -85,9 +84,7 @@ def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: 
                     if choose:
                         call_at(choose, samples, orders, unit, first, uses)
                     used = Samples(rows, at[: min(len(at), uses - first)], targets)
-                    call_at(
-                        learn, update, parameters, learner, used, (unit, done + first, borrowed(schedule))
-                    )
+                    call_at(learn, update, parameters, learner, used, (unit, done + first, schedule))
 
 
 @kernel

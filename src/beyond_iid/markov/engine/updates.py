@@ -47,7 +47,7 @@ def with_update(
         raise ValueError(f"{definition.name}.update calls a helper that calls itself; use a loop") from error
     if key not in _UPDATES:
         copy = frozen(update, lambda old, new: new if old is update else _helper_for_numba(old, new))
-        _UPDATES[key] = uncached(copy, boundscheck=True, forceinline=True)
+        _UPDATES[key] = uncached(copy, makes_arrays=True, boundscheck=True, forceinline=True)
     given = _UPDATES[key], parameters
     compiled: Any = _compiled(loop)
 

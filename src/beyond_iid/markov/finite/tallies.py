@@ -12,7 +12,6 @@ from beyond_iid.markov.engine.normal_equations import has_safe_scales, interpola
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.finite.tables import Tables
 from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
-from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import lanes
 
@@ -83,7 +82,7 @@ def _tally(chains: Chains, walk: Walk, tallies: Floats, samples: int) -> None:
 @kernel
 def _add_products(sums: Floats, features: Floats, visits: Any, targets: Any) -> None:
     """For each replicate, the rows of Σ x xᵀ, of which the upper half is made, and then Σ x·target."""
-    sums, features, d = borrowed(sums), borrowed(features), features.shape[1]
+    d = features.shape[1]
     for replicate in range(len(visits)):
         for state in range(len(features)):
             x, count = features[state], visits[replicate, state]

@@ -111,7 +111,8 @@ class Iterates(Pass):
             x, y = features[first : first + rounds * length], response[first : first + rounds * length]
             total = self.sums[start].copy() if start in self.sums else self.new_total(start >= first_kept)
             if self._overlapped:
-                orders, runs = self._overlapped.orders(self.rng, rounds), (self.steps, self.states, total)
+                orders = self._overlapped.orders(self.rng, rounds)
+                runs = self.steps, self.states, total, np.empty(length)
                 self.watch.take(_overlapping_rounds, x, y, length + 3, orders, at_end, runs)
             else:
                 x, y = self.watch.taken(x, y)
@@ -148,9 +149,9 @@ def _overlapping_rounds(
     overlap of the two rows. A run's state is the iterate, the one before it, the last row, and then that
     row's pull and the largest response.
     """
-    (multiples, states, totals), length, steps = runs, orders.shape[1], rows[2]
+    (multiples, states, totals, responses), length, steps = runs, orders.shape[1], rows[2]
     w, last, total = room_for(room[length]), room_for(room[length + 1]), room_for(room[length + 2])
-    responses, tally = np.empty(length), before
+    tally = before
     for run in range(len(multiples)):
         state, sums, tally = in_eights(states)[run][0], in_eights(totals)[run], before
         pull, largest, multiple = state[3][0, 0], state[3][0, 1], multiples[run]

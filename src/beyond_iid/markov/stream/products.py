@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.native.borrowing import borrowed
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import Vectors, eight_at, in_eights, lane_sum, prefetch, zero
 
@@ -13,17 +12,20 @@ AHEAD = 256  # how many numbers further on a kernel starts to fetch a user's row
 _DEPTH = 128  # rows whose products are summed at a time
 
 
-@kernel
 def fill(table: np.ndarray, first: int, features: np.ndarray, response: np.ndarray) -> bool:
     """Copy the rows as (1, x, y) or (x, y), from row `first` on. Return whether their squares are finite."""
-    flat, width, count = borrowed(table.ravel()), table.shape[1], features.shape[1]
-    squares, rest = zero(in_eights(flat)), 0.0
+    return _fill(table.reshape(-1, copy=False), table.shape[1], first, features, response)
+
+
+@kernel
+def _fill(flat: np.ndarray, width: int, first: int, features: np.ndarray, response: np.ndarray) -> bool:
+    squares, rest, count = zero(in_eights(flat)), 0.0, features.shape[1]
     for t in range(len(response)):
         row = flat[np.uint64((first + t) * width) :]
         row[0] = 1.0
         for j in range((count + 7) >> 3):
             prefetch(features, t * count + 8 * j + AHEAD)
-            in_eights(row[np.uint64(width - count - 1) :])[j] = x = eight_at(borrowed(features)[t], 8 * j)
+            in_eights(row[np.uint64(width - count - 1) :])[j] = x = eight_at(features[t], 8 * j)
             squares += x * x
         row[np.uint64(width - 1)] = response[t]
         rest += response[t] ** 2
@@ -41,7 +43,7 @@ def sums_of_products(table: np.ndarray, origin: np.ndarray, length: int) -> np.n
 @kernel
 def _add_products(sums: np.ndarray, table: np.ndarray, origin: np.ndarray, length: int, columns: Any) -> None:
     for first in range(0, len(table), len(columns[0])):
-        rows, out = borrowed(table)[first : first + len(columns[0])], in_eights(sums)[first // length]
+        rows, out = table[first : first + len(columns[0])], in_eights(sums)[first // length]
         for j in range(len(columns)):
             centre = eight_at(origin, 8 * j)
             for t in range(len(rows)):
