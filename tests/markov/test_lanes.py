@@ -7,6 +7,7 @@ import pytest
 
 from beyond_iid.markov import (
     SGD,
+    FiniteProblem,
     GaussianAR,
     LeastSquares,
     MiniBatch,
@@ -14,7 +15,9 @@ from beyond_iid.markov import (
     simulate_risk,
     simulate_weights,
 )
+from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.normal_equations import solved
+from beyond_iid.markov.engine.updates import is_coordinatewise
 
 
 def test_a_problem_need_not_be_hashable():
@@ -56,6 +59,44 @@ def test_an_update_may_have_a_large_memory():
     problem = GaussianAR(3, 0.5, 1)
     own, plain = (simulate_weights(problem, kind(0.1), 100, 1, 0) for kind in (Remembering, SGD))
     np.testing.assert_allclose(own, plain)
+
+
+class Leaky(SGD):
+    def update(self, w, memory, x, residual, step):
+        for j in range(len(w)):
+            w[j] += step * (residual * x[j] - w[j])
+
+
+class Graded(SGD):
+    def update(self, w, memory, x, residual, step):
+        for j in range(len(w)):
+            w[j] += step * residual * x[j] / (j + 1)
+
+
+class Shrunk(SGD):
+    def update(self, w, memory, x, residual, step):
+        for j in range(len(w)):
+            w[j] += step * residual * x[j] * (x[j] / x[j])  # which is NaN in padding
+
+
+class SeldomCoupled(SGD):
+    """One trial does not meet its branch, but it cannot be compiled for vectors."""
+
+    def update(self, w, memory, x, residual, step):
+        for j in range(len(w)):
+            w[j] += step * residual * (x[0] if abs(residual) > 3 else x[j])
+
+
+@pytest.mark.parametrize(("kind", "seems"), [(Leaky, 1), (Graded, 0), (Shrunk, 0), (SeldomCoupled, 1)])
+def test_an_update_takes_eight_coordinates_at_once_only_if_that_changes_nothing(kind, seems):
+    rng = np.random.default_rng(0)
+    features, response = rng.normal(size=(7, 19)) / 5, 4 * rng.normal(size=7)
+    problem = FiniteProblem(np.roll(np.eye(7), 1, axis=1), features, response, initial=np.eye(7)[0])
+    algorithm, w = kind(0.1), np.zeros(19)
+    for state in np.arange(50) % 7:
+        algorithm.update(w, None, features[state], response[state] - features[state] @ w, 0.1)
+    assert is_coordinatewise(Definition(algorithm), 19) == seems
+    np.testing.assert_allclose(simulate_weights(problem, algorithm, 50, 1, 0, average=False)[0], w, 1e-10)
 
 
 def test_a_schedule_for_a_huge_batch_is_refused():

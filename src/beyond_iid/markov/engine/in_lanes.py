@@ -25,7 +25,7 @@ from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.engine.steps import Runs, collect, own_steps, plain_steps
-from beyond_iid.markov.engine.updates import with_update
+from beyond_iid.markov.engine.updates import is_coordinatewise, with_update
 from beyond_iid.native.vectors import Vectors
 
 _CACHED_FLOATS = 2**17  # of a round that lanes share; a longer one goes a replicate at a time
@@ -64,12 +64,15 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
         layout = alone if length * source.floats(layout) > _CACHED_FLOATS else layout
     if (length if order is None else len(order)) < definition.copies:
         return None
-    if layout.unit == 1 or definition.is_plain:
+    if definition.is_plain:
         return results(layout, order)
     with suppress(Exception):  # whatever is not about vectors is raised again below
         if not may_draw(type(definition.stepper).update):  # lanes would share each draw
-            return results(layout, order)
-    return results(alone, order)
+            if layout.unit > 1:
+                return results(layout, order)
+            if layout.is_wide and layout.is_fixed and is_coordinatewise(definition, len(optimum)):
+                return results(layout._replace(updates_entries=True), order)
+    return results(layout if layout.unit == 1 else alone, order)
 
 
 def _layouts(source: SampleSource, plan: RunPlan) -> tuple[Layout, Layout]:
@@ -95,7 +98,8 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     learn = plain_steps if definition.is_plain else own_steps
     first_summed = plan.first_summed
     known_axes = 0  # of the memory, which only a user's update reads
-    if not (layout.is_wide or definition.is_plain):
+    seen, lanes = (layout.entries, layout.width) if layout.updates_entries else (d, layout.unit)
+    if layout.updates_entries or not (layout.is_wide or definition.is_plain):
         known_axes = 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
 
@@ -114,7 +118,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
             iterates=iterates,
             sums=sums,
             summing=summing,
-            memory=Vectors(*shape, definition.memory_vectors, d, lanes=layout.unit, fixed=known_axes),
+            memory=Vectors(*shape, definition.memory_vectors, seen, lanes=lanes, fixed=known_axes),
             optimum=best,
             moves=definition.takes_move or None,
             is_simple=not (definition.is_plain or definition.batched or definition.copies > 1) or None,

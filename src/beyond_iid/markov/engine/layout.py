@@ -30,6 +30,7 @@ class Layout(NamedTuple):
     lanes: int
     few: int = FEW_FEATURES  # the most with a replicate in each lane
     unrolls: bool = False  # whether kernels are compiled for each dimension, as they are for one lane
+    updates_entries: bool = False  # whether a user's update takes a wide row by entries, and not by numbers
 
     @property
     def is_wide(self) -> bool:
@@ -54,10 +55,14 @@ class Layout(NamedTuple):
         """The lanes of an entry."""
         return WIDE if self.is_wide else self.lanes
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether kernels are compiled for its number of entries, and so keep a row in registers."""
+        return self.entries <= _FEW_ENTRIES if self.is_wide else self.unrolls or self.lanes == 1
+
     def rows(self, *shape: int) -> Vectors:
         """Zeros, with a row for each index of `shape`."""
-        fixed = self.entries <= _FEW_ENTRIES if self.is_wide else self.unrolls or self.lanes == 1
-        return Vectors(*shape, self.entries, lanes=self.width, fixed=fixed)
+        return Vectors(*shape, self.entries, lanes=self.width, fixed=self.is_fixed)
 
     def numbers(self, *shape: int, dtype: DTypeLike = np.float64) -> Vectors:
         """Zeros, with a number for each replicate of a unit."""

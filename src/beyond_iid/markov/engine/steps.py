@@ -1,8 +1,8 @@
 """An algorithm's steps on a unit's samples: the plain update, or a user's own.
 
 The plain update iterates on the error w − w*, and a user's on w itself. A user's sees arrays whose entries
-are vectors if several replicates share a row, and plain numbers if not. With plain numbers any update that
-numba compiles will run: one that branches, say.
+are vectors, of replicates or of coordinates, or else plain numbers. With plain numbers any update that numba
+compiles will run: one that branches, say.
 """
 
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.algorithms import Move
 from beyond_iid.markov.engine.lanes import TINY
-from beyond_iid.markov.engine.layout import Samples, copied, eight_sums, one_sum, totalled
+from beyond_iid.markov.engine.layout import Samples, copied, eight_sums, totalled
 from beyond_iid.native.jit import HELPER, inline, kernel
 from beyond_iid.native.vectors import as_array, is_fixed, lanes, plain, room_for, viewed, zero
 
@@ -35,7 +35,7 @@ class Runs(NamedTuple):
     iterates: Any  # [unit, run, copy]
     sums: Any  # [unit, run, _TOTAL or _ANCHOR]
     summing: NDArray[np.bool_]  # one entry: whether the total is wanted yet
-    memory: Any  # [unit, run, copy, vector], by coordinate
+    memory: Any  # [unit, run, copy, vector], in the entries that the update is to see
     optimum: Any  # empty if the targets are the responses themselves
     moves: bool | None  # None unless the update takes a `Move`
     is_simple: bool | None  # None unless a user's update has one unbatched iterate; known to the compiler
@@ -151,8 +151,8 @@ def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place:
             else:
                 prediction = _predicted(probe, w, targets)
             response = target + _predicted(probe, optimum, targets) if len(optimum) else target
-            residual = response - prediction
-            x, weights, kept = viewed(row, targets), viewed(w, targets), as_array(memory, True)
+            residual = plain(-zero(memory)) + (response - prediction)  # in every lane of an entry
+            x, weights, kept = viewed(row, memory), viewed(w, memory), as_array(memory, True)
             d, step = kept.shape[1], _step(factor, schedule, first + t)
             vectors = as_array(weights[:d], True), kept, as_array(x[:d], False)
             update(parameters, *vectors, residual, step, *_move(runs.moves, x, len(weights), d))
@@ -167,8 +167,12 @@ def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place:
 @inline
 def _predicted(probe: Any, weights: Any, targets: Any) -> Any:
     """⟨probe, weights⟩ for each replicate, which rounds alike in either layout."""
-    is_wide = lanes(probe) > lanes(targets)
-    entry = one_sum(probe, weights, 0, len(probe)) if is_wide else eight_sums(probe, weights, len(probe))
+    entry = -zero(weights)
+    if lanes(probe) > lanes(targets):
+        for j in range(len(weights)):  # not `one_sum`, whose loop would stay one, with `weights` in memory
+            entry += probe[j] * weights[j]
+    else:
+        entry = eight_sums(probe, weights, len(probe))
     return totalled(entry, plain(targets[0]))
 
 

@@ -22,7 +22,7 @@ from beyond_iid.markov.engine.frozen import (
     reads,
     snapshot,
 )
-from beyond_iid.markov.engine.layout import dot
+from beyond_iid.markov.engine.layout import WIDE, dot
 from beyond_iid.native.jit import uncached
 
 # Nothing of a user's is kept on disk, since the user's file may change.
@@ -76,6 +76,23 @@ def update_and_parameters(definition: Definition) -> tuple[FunctionType, tuple[A
     named = {name: getattr(algorithm, name, None) for name in update.__code__.co_names if name[0] != "_"}
     numbers = {name: np.asarray(value)[()] for name, value in named.items() if _is_numeric(value)}
     return update, _record(*numbers)(**numbers)
+
+
+def is_coordinatewise(definition: Definition, dimension: int) -> bool:
+    """Whether its update does the same to every eighth coordinate alone as to all, and keeps padding at zero.
+
+    One random trial shows that of an update that compiles for vectors, which cannot branch on their values.
+    It could still branch on the step, so there must be only one.
+    """
+    if definition.step is None or len(definition.runs) > 1 or definition.batched or definition.takes_move:
+        return False
+    rng, padding = np.random.default_rng(0), np.zeros((definition.memory_vectors + 2, -dimension % WIDE))
+    whole = np.hstack([rng.normal(size=(len(padding), dimension)), padding])
+    apart, residual = whole.copy(), rng.normal()
+    with np.errstate(all="ignore"):
+        for rows in whole[:, :dimension], *(apart[:, lane::WIDE] for lane in range(WIDE)):
+            definition.stepper.update(rows[0], rows[2:], rows[1], residual, definition.step)
+    return np.array_equal(whole, apart)
 
 
 def packed_moves(features: np.ndarray, next_features: np.ndarray, *numbers: Any) -> np.ndarray:
