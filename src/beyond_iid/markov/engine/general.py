@@ -64,7 +64,7 @@ def general_simulation(problem: Problem, plan: RunPlan, path_of: Paths | None = 
     optimum = real_array("optimum", problem.optimum)
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
-        replicates = [_Replicate(problem, plan, int(number), path_of) for number in numbers.ravel()]
+        replicates = [Replicate(problem, plan, int(number), path_of) for number in numbers.ravel()]
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
             totals = np.array([replicate.advance(rounds) for replicate in replicates])
@@ -88,7 +88,7 @@ def risks_of(problem: Problem, weights: Floats) -> Floats:
     return np.array(found, dtype=float).reshape(weights.shape[:-1])
 
 
-class _Replicate:
+class Replicate:
     """A run on the problem's `path`. The orders have another generator, so every algorithm meets one path."""
 
     def __init__(self, problem: Problem, plan: RunPlan, number: int, path_of: Paths | None) -> None:

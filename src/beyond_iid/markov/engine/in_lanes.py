@@ -11,13 +11,12 @@ from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, run
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.frozen import may_draw
-from beyond_iid.markov.engine.general import general_simulation
+from beyond_iid.markov.engine.general import Replicate, general_simulation
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
 from beyond_iid.markov.engine.normal_equations import (
     Products,
     add_products,
-    careful_fit,
     is_well_posed,
     solved,
 )
@@ -46,7 +45,8 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
     layout, alone = _layouts(source, plan)
 
     def results(layout: Layout, order: Any = None) -> Floats:
-        simulator = (_fits if definition.solves else _descent)(Reading(source, plan, layout, order), optimum)
+        reading = Reading(source, plan, layout, order)
+        simulator = _fits(reading, problem) if definition.solves else _descent(reading, optimum)
         return run(plan, simulator, optimum, problem.risk_of_errors)
 
     if definition.solves:
@@ -155,9 +155,9 @@ def _scheduled(definition: Definition, uses: int, done: int, rounds: int) -> Flo
     return definition.steps_at(before * np.bincount(copy)[copy] + turn + 1).ravel()
 
 
-def _fits(reading: Reading, optimum: Floats) -> Simulator:
+def _fits(reading: Reading, problem: Any) -> Simulator:
     """Least squares by its normal equations. Where they are in doubt, the same samples are made again."""
-    source, plan, layout = reading.source, reading.plan, reading.layout
+    source, plan, layout, optimum = reading.source, reading.plan, reading.layout, problem.optimum
     d, asked, has_probes = len(optimum), {window[0] for window in plan.windows}, source.vectors > 1
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
@@ -174,8 +174,9 @@ def _fits(reading: Reading, optimum: Floats) -> Simulator:
                 found, clear = solved(own[:, :d], own[:, -1], -optimum, symmetric=not has_probes)
                 errors[: len(own)] = found
                 for at in np.flatnonzero(~clear):
-                    blocks = source.blocks(optimum, plan.seed, int(numbers.flat[at]))
-                    errors[at] = careful_fit(blocks, done) - optimum
+                    path_of = partial(source.blocks, optimum, plan.seed)
+                    (again := Replicate(problem, plan, int(numbers.flat[at]), path_of)).advance(done)
+                    errors[at] = again.iterate - optimum
             return errors, errors
 
         return advance

@@ -4,7 +4,6 @@ They square the condition number, so a fit that is not clearly well posed is lef
 response is the residual at w*, so a solution is the error w − w*, and is accurate beside its own size.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import Samples
-from beyond_iid.markov.engine.least_squares import RunningFactor
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import lanes, plain, viewed
 
@@ -110,15 +108,3 @@ def interpolated(features: Floats, response: Floats) -> tuple[Floats, NDArray[np
     """As `solved`, the shortest weights that fit every row exactly. They are a sum of the rows."""
     shares, clear = solved(features @ features.swapaxes(1, 2), response, 0.0, symmetric=False)
     return (shares[:, None] @ features)[:, 0], clear
-
-
-def careful_fit(blocks: Iterator[tuple[Floats, ...]], count: int) -> Floats:
-    """The shortest least-squares weights for the first `count` samples of a path."""
-    factor = None
-    while count:
-        features, response, *probes = (part[:count] for part in next(blocks))
-        factor = factor or RunningFactor(features.shape[1] * (1 + len(probes)))
-        factor.add(np.hstack([features, *probes]), response)
-        count -= len(response)
-    assert factor is not None
-    return factor.factor().instrumented_weights() if probes else factor.factor().weights()
