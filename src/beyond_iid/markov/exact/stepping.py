@@ -15,7 +15,7 @@ from beyond_iid.markov.engine.layout import one_sum
 from beyond_iid.markov.exact.limits import MARGIN, RouteResult
 from beyond_iid.markov.exact.system import System
 from beyond_iid.markov.finite.transitions import transition_power
-from beyond_iid.native.jit import lean_kernel
+from beyond_iid.native.jit import kernel
 
 _BLOCK_FLOATS = 2**18  # of the maps that are laid out at a time
 _BLOCK_OPERATIONS = 3e10  # between returns to Python: about a second
@@ -120,7 +120,7 @@ def edge_arrays(transition: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint64), np.array(matrix.data)
 
 
-@lean_kernel
+@kernel
 def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: Any) -> int:
     """Carry the moments in `work[now]` through the rounds, and return where they then are.
 
@@ -172,7 +172,7 @@ def _rounds(room: Any, now: int, states: int, uses: Any, averaged: int, found: A
     return now
 
 
-@lean_kernel
+@kernel
 def add_coupling(moments: np.ndarray, parts: Any, edges: Any, spare: np.ndarray, out: np.ndarray) -> None:
     """Add what the term G_a Ψ_b of the map brings to the moments in state b, move by move.
 

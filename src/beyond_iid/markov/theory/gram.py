@@ -21,7 +21,7 @@ import numpy as np
 from beyond_iid._support.arguments import fraction, positive, require_memory, whole_number
 from beyond_iid.markov.autoregressive.problem import correlation
 from beyond_iid.markov.engine.layout import one_sum
-from beyond_iid.native.jit import inline, lean_kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import prefetch
 
 _AHEAD = 2  # steps between asking for a sample's entries and reading them
@@ -98,14 +98,14 @@ def chain_from(innovations: np.ndarray, epsilon: float) -> np.ndarray:
     return path
 
 
-@lean_kernel
+@kernel
 def _follow(path: np.ndarray, rho: float, epsilon: float) -> None:
     for time in range(1, len(path)):
         for axis in range(path.shape[1]):
             path[time, axis] = rho * path[time - 1, axis] + epsilon * path[time, axis]
 
 
-@lean_kernel
+@kernel
 def _replay_in_coordinates(
     samples: np.ndarray, noise: np.ndarray, draws: np.ndarray, length: float, step: float, changes: np.ndarray
 ) -> tuple[float, float, float]:
@@ -122,7 +122,7 @@ def _replay_in_coordinates(
     return 2 * drift - squared_move, drift, one_sum(injected, injected, 0, width)
 
 
-@lean_kernel
+@kernel
 def _replay_in_the_limit(
     residuals: np.ndarray, draws: np.ndarray, powers: np.ndarray, epsilon: float, step: float, trees: Any
 ) -> tuple[float, float, float]:
