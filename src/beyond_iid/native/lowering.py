@@ -298,21 +298,22 @@ def flat(_: Any, rows: Any) -> Any:
 
 
 @_intrinsic
-def call_at(_: Any, address: Any, a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
-    """Call the kernel at this `jit.address_of` with five arguments. It returns nothing, but may raise.
+def call_at(_: Any, address: Any, *arguments: Any) -> Any:
+    """Call the kernel at this `jit.address_of` with these arguments. It returns nothing, but may raise.
 
     A call by name would copy the kernel's code into the caller, and compile it all over again.
     """
+    kinds = tuple(map(types.unliteral, arguments))
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention, kinds = context.call_conv, signature.args[1:]
+        convention, values = context.call_conv, cgutils.unpack_tuple(builder, args[1], len(kinds))
         function = builder.inttoptr(args[0], ir.PointerType(convention.get_function_type(types.none, kinds)))
-        status, _ = convention.call_function(builder, function, types.none, kinds, args[1:])
+        status, _ = convention.call_function(builder, function, types.none, kinds, values)
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
         return context.get_dummy_value()
 
-    return types.none(types.int64, *map(types.unliteral, (a, b, c, d, e))), lower
+    return types.none(types.int64, types.StarArgTuple(kinds)), lower
 
 
 @_intrinsic

@@ -9,9 +9,9 @@ from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, LaneIterates, Round
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.finite.tables import Tables
-from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
+from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
 from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import lanes
+from beyond_iid.native.vectors import call_at, lanes
 
 # In a state, coordinate `axis` of the error e changes by drift + spread * (standard normal) - rate * e.
 _CHANGE = np.dtype([("axis", np.uint64), ("drift", float), ("spread", float), ("rate", float)], align=True)
@@ -28,7 +28,7 @@ def axis_simulator(tables: Tables, plan: RunPlan, round_: Round, walk: Walk, lan
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         iterates = LaneIterates(plan.start - problem.optimum, round_.instances, *numbers.shape)
-        chains = new_chains(plan.seed, numbers, BLOCK, len(x), tables.noisy)
+        chains = new_chains(plan.seed, numbers, BLOCK, len(x), tables.noisy).sampled_by(walk)
         done = 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
@@ -57,7 +57,7 @@ def _rounds(
         instance, weight, steps = 0, 1.0, rounds * len(instances)
         for first in range(0, steps, len(noise)):
             count = min(len(noise), steps - first)
-            draw_block(chains, walk, group, count)
+            call_at(chains.sampler, chains, walk, group, count)
             for t in range(np.uint64(count)):
                 error = instances[instance]
                 for lane in range(lanes(noise)):

@@ -20,11 +20,11 @@ from beyond_iid.markov.finite.moves import move_source
 from beyond_iid.markov.finite.stays import stay_simulator
 from beyond_iid.markov.finite.tables import Tables, in_entries, row_of
 from beyond_iid.markov.finite.tallies import tally_simulator
-from beyond_iid.markov.finite.walks import draw_block, new_chains
+from beyond_iid.markov.finite.walks import new_chains
 from beyond_iid.native.alias import draw
 from beyond_iid.native.generators import next_word
 from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import Vectors, lanes, viewed
+from beyond_iid.native.vectors import Vectors, call_at, lanes, viewed
 
 _AXIS_STEP = 2  # a step of the kernel for axes costs as much as this many coordinates of a move
 
@@ -57,7 +57,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
         table = in_entries(states, layout)
-        chains = new_chains(seed, numbers, size, len(states), tables.noisy)
+        chains = new_chains(seed, numbers, size, len(states), tables.noisy).sampled_by(walk)
         if layout.unit == 1:
             samples = Samples(table, layout.numbers(size, dtype=np.uint64), layout.numbers(size))
         else:
@@ -84,7 +84,7 @@ def _make(begun: Any, samples: Samples, group: int, unit: int, count: int) -> No
         position = chains.positions[group]
         for lane in range(lanes(position) if len(crossing) else 0):
             position[0, lane] = draw(crossing, position[0, lane], next_word(chains.moves[group], lane))
-        draw_block(chains, walk, group, count)
+        call_at(chains.sampler, chains, walk, group, count)
     for t in range(count):
         row = viewed(row_of(chains.path, unit, t, table, rows[t], targets), targets)
         targets[t] = row[padded] + row[padded + 1] * of_unit(chains.noise, t, unit, targets)

@@ -10,11 +10,11 @@ from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, of_unit
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
-from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
+from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
 from beyond_iid.native.generators import fill_words, uniform
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.vectors import Vectors, gather, lanes, plain, prefetch, room_for, viewed, zero
+from beyond_iid.native.vectors import Vectors, call_at, gather, lanes, plain, prefetch, room_for, viewed, zero
 
 # Stand-ins for the sampler that is not used, so that a kernel is compiled once.
 _NO_WALK = Walk(np.empty((0, 0), np.uint64), np.empty(0), 0.0)
@@ -36,6 +36,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
         chains, units = new_chains(seed, numbers, size, len(rows), tables.noisy), numbers.size // layout.unit
+        chains = chains.sampled_by(sampler[0]) if tables.by_state else chains
         last = np.full((*numbers.shape, 1), len(rows), np.uint32)  # each chain's state: "not begun"
         kept = last, layout.rows(units), layout.numbers(units)
         drawn = Vectors(size, lanes=layout.lanes, dtype=np.uint64)
@@ -51,7 +52,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
 def _draw(chains: Chains, walk: Walk, search: MoveSearch, moves: Any, group: int, count: int) -> None:
     """The states that a group's next moves enter, their noise and, with a search, the moves themselves."""
     if len(walk.tables):
-        draw_block(chains, walk, group, count)
+        call_at(chains.sampler, chains, walk, group, count)
         return
     state = chains.positions[group]
     fill_words(moves[:count], chains.moves[group])

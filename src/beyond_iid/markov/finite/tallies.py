@@ -11,9 +11,9 @@ from beyond_iid.markov.engine.least_squares import Factor
 from beyond_iid.markov.engine.normal_equations import has_safe_scales, interpolated, solved
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.finite.tables import Tables
-from beyond_iid.markov.finite.walks import Chains, Walk, draw_block, new_chains
+from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
 from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import lanes
+from beyond_iid.native.vectors import call_at, lanes
 
 
 def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
@@ -22,7 +22,7 @@ def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
     asked = {window[0] for window in plan.windows}
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
-        chains = new_chains(plan.seed, numbers, BLOCK, states, tables.noisy)
+        chains = new_chains(plan.seed, numbers, BLOCK, states, tables.noisy).sampled_by(walk)
         tallies, count, done = np.zeros((numbers.size, states, 2)), distinct(numbers), 0
 
         def advance(rounds: int) -> tuple[Floats, Floats]:
@@ -70,7 +70,7 @@ def _tally(chains: Chains, walk: Walk, tallies: Floats, samples: int) -> None:
     for group in range(len(chains.positions)):
         for done in range(0, samples, len(chains.noise)):
             count = min(len(chains.noise), samples - done)
-            draw_block(chains, walk, group, count)
+            call_at(chains.sampler, chains, walk, group, count)
             for t in range(count):
                 for lane in range(lanes(chains.noise)):
                     replicate = np.uint64(group * lanes(chains.noise) + lane)

@@ -14,7 +14,7 @@ from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.native.alias import alias_table, draw
 from beyond_iid.native.generators import fill_words, new_generators, next_word, sfc64, uniform
-from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.jit import address_of, inline, kernel
 from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import Vectors, lanes, viewed
 
@@ -127,6 +127,11 @@ class Chains(NamedTuple):
     noisy: bool
     path: NDArray[np.uint32]  # a row a lane
     noise: Any
+    sampler: int = 0  # the address of `draw_block`, for a kernel to call
+
+    def sampled_by(self, walk: Walk) -> "Chains":
+        """The same chains, with their `sampler`."""
+        return self._replace(sampler=address_of(draw_block, self, walk, 0, 0))
 
 
 def new_chains(
