@@ -10,7 +10,7 @@ from scipy import stats
 from beyond_iid.native.alias import alias_table, draw
 from beyond_iid.native.generators import new_generators, next_word, sfc64, uniform
 from beyond_iid.native.jit import uncached
-from beyond_iid.native.normal import _X, _leftover, fill_normal
+from beyond_iid.native.normal import _WIDTHS, _leftover, fill_normal
 from beyond_iid.native.vectors import Vectors, native_lanes
 
 SEED, LANES = np.random.SeedSequence(3), native_lanes()
@@ -76,8 +76,9 @@ def normals(*counts, numbers=range(LANES)):
 
 def test_variates_depend_on_neither_block_size_nor_lane():
     (whole,) = normals(20_000)
-    np.testing.assert_array_equal(np.vstack(list(normals(1, 0, 63, 64, 65, 19_807))), whole)
+    np.testing.assert_array_equal(np.vstack(list(normals(1, 0, 7, 8, 9, 31, 32, 33, 41, 19_838))), whole)
     np.testing.assert_array_equal(*normals(20_000, numbers=[3, 2, 1, 0]), whole[:, 3::-1])
+    np.testing.assert_array_equal(*normals(20_000, numbers=[2]), whole[:, 2:3])
 
 
 def test_normal_moments_distribution_and_correlations():
@@ -100,11 +101,12 @@ def test_both_tails_have_their_mass():
 
 
 def test_the_leftovers_are_the_bell_less_its_layers():
-    """They are 0.15% of all variates, too few for a fault in them to show among the rest."""
+    """They are 0.07% of all variates, too few for a fault in them to show among the rest."""
     spare, leftover = generator(1), uncached(_leftover)
     found = np.array([leftover(spare, 0) for _ in range(100_000)])
-    x, widths = np.linspace(0, 7, 20_001), _X[:-1]
-    left = 2 * stats.norm.cdf(x) - 1 - np.minimum(x[:, None] / widths, 1).sum(axis=1) / 2048
+    x, widths = np.linspace(0, 7, 10_001), _WIDTHS[~np.isnan(_WIDTHS)]
+    left = 2 * stats.norm.cdf(x) - 1 - np.minimum(x[:, None] / widths, 1).sum(axis=1) / len(_WIDTHS)
+    assert np.diff(left).min() > -1e-15  # no layer reaches past the bell
     assert stats.kstest(np.abs(found), lambda at: np.interp(at, x, left / left[-1])).pvalue > FALSE_ALARM
     assert stats.binomtest(int((found < 0).sum()), len(found)).pvalue > FALSE_ALARM
 

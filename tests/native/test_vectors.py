@@ -36,16 +36,19 @@ def test_lanes_round_as_numpy_does(lanes, dtype):
 
 def test_indexing_bits_and_gathering():
     @numba.njit
-    def look_up(out, words, table):
+    def look_up(out, words, table, halves):
         inner = words[1][2][:3]
         out[0] = simd.gather(table, 2, (inner[1] >> 1 ^ 5 | inner[0] << 1) & 7)
-        return len(words), len(inner), simd.nonzero_lanes(inner[0] & 2)
+        out[1] = simd.look_up(halves, inner, 1)
+        return len(words), len(inner), simd.nan_lanes(out[1])
 
-    out, words, table = Vectors(1, lanes=4), Vectors(2, 3, 5, lanes=4, dtype=np.uint64), np.arange(10.0) ** 2
+    out, words, table = Vectors(2, lanes=4), Vectors(2, 3, 5, lanes=4, dtype=np.uint64), np.arange(10.0) ** 2
     words.array.flat = np.arange(120)
-    assert look_up(out, words, table) == (2, 3, 0b1100)
+    halves = np.array([0.5, 1.5, np.nan, np.nan, 4.5, 5.5, 6.5, 7.5], np.float32)
+    assert look_up(out, words, table, halves) == (2, 3, 0b1100)
     first, second = words.array[1, 2, :2]
     np.testing.assert_array_equal(out.array[0], table[2:][(second >> 1 ^ 5 | first << 1) & 7])
+    np.testing.assert_array_equal(out.array[1], halves[second % 8])
 
 
 def test_a_view_needs_aligned_contiguous_memory():

@@ -339,6 +339,27 @@ def gather(_: Any, table: Any, start: Any, indices: Any) -> Any:
     return (signature, lower) if table.layout == "C" else None
 
 
+@_intrinsic
+def look_up(_: Any, table: Any, words: Any, row: Any) -> Any:
+    """`table[words[row] % len(table)]` as float64, for float32 of a length that is a power of two.
+
+    Each word is read from memory, which is quicker than out of a vector. An atomic load keeps it so.
+    """
+    kind = _VectorType(types.float64, words.vector.lanes)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view, found = context.make_array(table)(context, builder, args[0]), []
+        first = _address(context, builder, kind(words, types.int64), args[1:])
+        for lane in range(kind.lanes):
+            place = builder.gep(first, [_INT64(lane)], source_etype=_INT64)
+            word = builder.load_atomic(place, "monotonic", 8, typ=_INT64)
+            slot = builder.and_(word, builder.sub(view.nitems, _INT64(1)))
+            found.append(builder.load(builder.gep(view.data, [slot])))
+        return builder.fpext(_assemble(builder, found), context.get_value_type(kind))
+
+    return (kind(table, words, types.int64), lower) if table.dtype == types.float32 else None
+
+
 @_intrinsic(prefer_literal=True)
 def as_array(_: Any, vectors: Any, writeable: Any) -> Any:
     """A `Vectors` as an array whose entries are vectors, or plain numbers if there is one lane.
@@ -520,11 +541,11 @@ def eight_at(_: Any, row: Any, first: Any) -> Any:
 
 
 @_intrinsic
-def nonzero_lanes(_: Any, vector: Any) -> Any:
-    """An integer with a bit set for each lane of an integer vector that is not zero."""
+def nan_lanes(_: Any, vector: Any) -> Any:
+    """An integer with a bit set for each lane that is NaN."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _as_bits(builder, builder.icmp_unsigned("!=", args[0], ir.Constant(args[0].type, None)))
+        return _as_bits(builder, builder.fcmp_unordered("uno", args[0], args[0]))
 
     return types.int64(vector), lower
 
