@@ -6,6 +6,7 @@ import pandas as pd
 from beyond_iid.baselines.learner import Examples
 from beyond_iid.datasets.bundled import mnist_sample
 from beyond_iid.results import Parts
+from beyond_iid.sketch.inputs import fit_input_map
 from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.riddle.protocol import Grid
 from beyond_iid.studies.riddle.retention_sample.settings import Settings
@@ -35,8 +36,9 @@ def scores(settings: Settings, batch: Batch, method: str, timed: bool = False) -
 
 def growth(settings: Settings, batch: Batch, cells: int) -> Rows:
     """Our SGD sketch at one R. The plain rule ignores the counters, and nothing else differs."""
-    sizes, benchmark = settings.sizes, _benchmark(settings, batch, {})
-    grid: Grid = {"rows": [sizes.rows], "cells": [cells], "components": sizes.components[:1]}
+    phases = _projected(settings.test_every, settings.validate_every, settings.sizes.components[0])
+    benchmark = Retention(phases, batch.random_state, {})
+    grid: Grid = {"rows": [settings.sizes.rows], "cells": [cells], "components": [None], "scaling": ["none"]}
     runs = [
         compare(benchmark, {"sketch": {**grid, "rule": [rule]}}, batch.replicates).assign(rule=rule)
         for rule in ("plain", "auto")
@@ -66,6 +68,14 @@ def _benchmark(settings: Settings, batch: Batch, first_fits: dict | None) -> Ret
 def _untimed(runs: pd.DataFrame) -> pd.DataFrame:
     """Times are left out, so that every run gives the same bytes."""
     return runs.loc[:, ~runs.columns.str.endswith("seconds")]
+
+
+@cache
+def _projected(test_every: int, validate_every: int, components: int) -> list[Phase]:
+    """The phases under the sketch's own input map, which no seed and no R changes."""
+    phases = _phases(test_every, validate_every)
+    project = fit_input_map(phases[0].train.X, "auto", components, 0)
+    return [Phase(*(Examples(project(part.X), part.y) for part in vars(one).values())) for one in phases]
 
 
 @cache
