@@ -116,6 +116,8 @@ def _warm(library: str) -> None:
         import_module("numba.core.registry").cpu_target.target_context.refresh()
     elif library == "seaborn":
         import_module("beyond_iid.plotting.style").rehearse()
+    elif library == "sympy":
+        import_module("sympy").sympify("x + 1")
     elif library == "pyarrow":
         import_module("pyarrow").array(import_module("pandas").Series(["a"]))
 
