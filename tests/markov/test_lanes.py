@@ -99,6 +99,11 @@ def test_an_update_takes_eight_coordinates_at_once_only_if_that_changes_nothing(
     np.testing.assert_allclose(simulate_weights(problem, algorithm, 50, 1, 0, average=False)[0], w, 1e-10)
 
 
+def test_a_step_for_huge_features_does_not_hide_what_an_update_does():
+    assert is_coordinatewise(Definition(Leaky(1e-19)), 19)
+    assert not is_coordinatewise(Definition(Graded(1e-19)), 19)
+
+
 def test_a_schedule_for_a_huge_batch_is_refused():
     with pytest.raises(ValueError, match="memory"):
         simulate_risk(GaussianAR(3, 0.5), MiniBatch(lambda t: 1 / t, 10**12), 10**12, 1, 0)

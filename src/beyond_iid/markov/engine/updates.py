@@ -91,7 +91,8 @@ def is_coordinatewise(definition: Definition, dimension: int) -> bool:
     apart, residual = whole.copy(), rng.normal()
     with np.errstate(all="ignore"):
         for rows in whole[:, :dimension], *(apart[:, lane::WIDE] for lane in range(WIDE)):
-            definition.stepper.update(rows[0], rows[2:], rows[1], residual, definition.step)
+            for step in definition.step, 0.3:  # rounding would hide what a step for huge features does here
+                definition.stepper.update(rows[0], rows[2:], rows[1], residual, step)
     return np.array_equal(whole, apart)
 
 
