@@ -1,5 +1,7 @@
 """Every route of the exact engine, on every kind of method, against paths enumerated in plain NumPy."""
 
+import gc
+import weakref
 from dataclasses import dataclass
 from itertools import product
 
@@ -24,7 +26,7 @@ from beyond_iid.markov import (
     stable_step,
     two_point_chain,
 )
-from beyond_iid.markov.exact import krylov, krylov_costs, routes
+from beyond_iid.markov.exact import krylov, krylov_costs, routes, squaring
 from beyond_iid.markov.exact.risk import rough_risk
 
 
@@ -375,6 +377,35 @@ def test_a_rough_risk_holds_at_steps_too_short_for_float64(problem, kind, sample
     expected = [exact_risk(problem, method, samples, 1) for method in methods]
     only("krylov")
     assert [rough_risk(problem, each, samples, 1) for each in methods] == pytest.approx(expected, 1e-2, 0)
+
+
+@pytest.mark.parametrize("reach", [30, 100])
+def test_a_rough_risk_does_not_overstate_the_lasting_bias(reach):
+    chain = dense_chain(5, 2, leaving=1e-4)
+    problem = FiniteProblem(chain.transition, chain.features * [1, 1e-3], chain.response)
+    method = SGD(reach * problem.condition / 10**18)
+    assert rough_risk(problem, method, 10**18, 0) == pytest.approx(
+        exact_risk(problem, method, 10**18), 0.03, 0
+    )
+
+
+def test_a_period_is_not_taken_for_a_slow_mode(monkeypatch):
+    chain, parity = dense_chain(16, 3), np.arange(16) % 2
+    transition = chain.transition * (parity[:, None] != parity)
+    problem = FiniteProblem(transition / transition.sum(axis=1)[:, None], chain.features, chain.response)
+    monkeypatch.setattr(routes, "_ROUND_ERROR", 1.0)  # so that it squares
+    expected = exact_risk(problem, DataDrop(0.1, 2), 10**12)
+    monkeypatch.undo()
+    monkeypatch.setattr(squaring, "outcome", None)
+    assert exact_risk(problem, DataDrop(0.1, 2), 10**12) == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_problem_is_not_kept_alive():
+    problem = dense_chain(3, 2, discount=0.5)
+    exact_risk(problem, Parallel(0.1, 3), 10**9)
+    reference, problem = weakref.ref(problem), None
+    gc.collect()
+    assert reference() is None
 
 
 def test_an_inaccurate_answer_is_refused(only, monkeypatch):

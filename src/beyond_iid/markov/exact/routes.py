@@ -15,7 +15,7 @@ from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route, RouteResult, 
 from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, terms_needed
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
-from beyond_iid.markov.finite.problem import FiniteProblem
+from beyond_iid.markov.finite.problem import FiniteProblem, feature_fit
 
 _ROUNDING = 2.0**-48  # of float64 moments, beside the squared means that cancel in a variance
 _QUICK = 4e7  # operations: about a millisecond, which is less than the other routes take to set up
@@ -178,13 +178,17 @@ def _haste(problem: FiniteProblem, definition: Definition, rounds: int) -> int:
     """For a rough risk, the factor by which a step that is too short for float64 is lengthened.
 
     In so many times fewer rounds the start fades alike, and the variance is so many times larger, to about
-    1e-7 √(mixing time). The lasting bias comes out too large, but only at steps far past the best.
+    1e-7 √(mixing time). The lasting bias grows faster. It is held to a few percent of the variance at steps
+    that can be best: where the run lasts up to 100 times as long as the flattest axis takes to fade.
     """
     if not (definition.is_plain and definition.step and isinstance(problem.behaviour, np.ndarray)):
         return 1
-    most = 1e-7 * rounds / max(1, rounds * definition.step * np.trace(problem.covariance))
-    rates = np.abs(1 - modes(problem) ** definition.round_length) if most > 100 else np.zeros(1)
-    return max(1, int(most * rates.min(initial=1) ** 0.5))
+    power, time = np.trace(problem.covariance), rounds * definition.step
+    if (most := 1e-7 * rounds / max(1, time * power)) <= 100:
+        return 1
+    rate = np.abs(1 - modes(problem) ** definition.round_length).min(initial=1)
+    reach = max(1, power * min(time, 100 * np.sum(feature_fit(problem).whitener ** 2)))
+    return max(1, int(most * min(rate**0.5, 1e6 * rate / reach)))
 
 
 def _take_turns(definition: Definition) -> bool:

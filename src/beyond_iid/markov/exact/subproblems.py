@@ -20,23 +20,23 @@ _FEW_STATES = 64  # whose eigenvalues cost little beside any Krylov space
 _MOST_REFINEMENTS = 8  # merging only saves time, so a chain that resists it is left as it is
 
 
-def _kept(function: Callable[[FiniteProblem], Kept]) -> Callable[[FiniteProblem], Kept]:
+def per_problem(function: Callable[[FiniteProblem], Kept]) -> Callable[[FiniteProblem], Kept]:
     """`function`, with its result kept for as long as the problem lives: a search asks at every trial."""
     known: WeakKeyDictionary[FiniteProblem, Kept] = WeakKeyDictionary()
     return lambda given: known[given] if given in known else known.setdefault(given, function(given))
 
 
-axes_of = _kept(principal_axes)
+axes_of = per_problem(principal_axes)
 
 
-@_kept
+@per_problem
 def modes(problem: FiniteProblem) -> np.ndarray:
     """The eigenvalues of the chain, but for its 1."""
     values = np.linalg.eigvals(dense(problem.behaviour)).astype(complex)
     return np.delete(values, np.argmin(np.abs(1 - values)))
 
 
-@_kept
+@per_problem
 def rough_modes(problem: FiniteProblem) -> np.ndarray:
     """`modes`, or for a large chain a sample of those that it would have if it jumped at random."""
     if len(problem.features) <= _FEW_STATES:
@@ -48,7 +48,7 @@ def rough_modes(problem: FiniteProblem) -> np.ndarray:
     return np.asarray(1 - jumps.sum(axis=1) * (1 - radius * disc))
 
 
-@_kept
+@per_problem
 def split(problem: FiniteProblem) -> list[tuple[FiniteProblem, np.ndarray]]:
     """Each group of features as a problem, with the numbers of its columns."""
     parts = []

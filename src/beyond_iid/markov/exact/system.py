@@ -12,6 +12,7 @@ The *case* c is the state a, if b enters only through one discount times its fea
 low rank saves work. Otherwise the case is the move (a, b), Φ holds the whole residual, and Ψ is zero.
 """
 
+import math
 from copy import copy as shallow_copy
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -130,7 +131,8 @@ class System:
 
     def memory(self, modes: np.ndarray) -> float:
         """About how many rounds it takes to forget the start, on a chain with these `modes`."""
-        gap = max(np.abs(1 - modes**self.definition.round_length).min(initial=1), 1e-300)
+        rates = np.sort(np.abs(1 - modes ** (length := self.definition.round_length)))
+        gap = max(rates[math.gcd(self.problem.period, length) - 1 :].min(initial=1), 1e-300)  # not a phase's
         return float((1 / self.definition.step + self.curvatures.sum() / gap) / self.curvatures.min())
 
     @cached_property
