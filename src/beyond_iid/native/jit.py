@@ -43,7 +43,9 @@ def inline(function: Function) -> Function:
 def uncached(function: Function, makes_arrays: bool = False, **options: Any) -> Function:
     """Compile a function, or a kernel again, for this process alone."""
     plain = getattr(function, "py_func", function)
-    if (compiled := numba.njit(**_OPTIONS | {"_nrt": makes_arrays}, **options)(plain)) is plain:
+    options |= _OPTIONS | {"_nrt": makes_arrays}
+    compiled: Any = numba.njit(**options)(plain)
+    if compiled is plain:
         return cast(Function, _refuse)
     compiled.typeof_pyval = _type_of
     return cast(Function, compiled)

@@ -31,7 +31,8 @@ def _layers() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
     A width is rounded down to float32, so that the table leaves room in the first-level cache.
     """
-    widths, floors, area, x = [], [0.0], _HALF_AREA / _SLOTS, 5.0
+    widths: list[float] = []
+    floors, area, x = [0.0], _HALF_AREA / _SLOTS, 5.0
     while True:
         # A layer on a floor needs exp(-x²/2) = floor + area/x. This iteration falls to the larger root.
         previous = math.inf
