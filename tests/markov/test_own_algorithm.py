@@ -210,6 +210,7 @@ def decaying(t):
         *(kind(decaying, 3) for kind in (DataDrop, Parallel, MiniBatch, ReverseReplay)),
         Extrapolated(SGD(decaying), order=3),
         HeavyBall(0.1),
+        Extrapolated(HeavyBall(decaying)),
         Clipped(0.1),
     ],
     ids=lambda algorithm: repr(algorithm).replace(repr(decaying), "decaying"),

@@ -78,22 +78,38 @@ def update_and_parameters(definition: Definition) -> tuple[FunctionType, tuple[A
     return update, _record(*numbers)(**numbers)
 
 
-def is_coordinatewise(definition: Definition, dimension: int) -> bool:
-    """Whether its update does the same to every eighth coordinate alone as to all, and keeps padding at zero.
+class _Term:
+    """Stands for a number, and records the arithmetic that made it. Any other use is a `TypeError`."""
 
-    One random trial shows that of an update that compiles for vectors, which cannot branch on their values.
-    It could still branch on the step, so there must be only one.
+    __bool__ = __eq__ = __array_ufunc__ = None  # type: ignore[assignment]
+
+    def __init__(self, *parts: Any) -> None:
+        self.key: int = hash(tuple([part.key if type(part) is _Term else repr(part) for part in parts]))
+
+    def __neg__(self) -> "_Term":
+        return _Term("neg", self)
+
+
+for _name in "add", "sub", "mul", "truediv":
+    setattr(_Term, f"__{_name}__", lambda term, other, name=_name: _Term(name, term, other))
+    setattr(_Term, f"__r{_name}__", lambda term, other, name=_name: _Term(name, other, term))
+
+
+def is_coordinatewise(definition: Definition, dimension: int) -> bool:
+    """Whether its update does the same to every eighth coordinate alone as to all, and keeps zeros at zero.
+
+    It is run on symbols, so no scale of the numbers can hide a difference. It raises if the update branches.
     """
-    if definition.step is None or len(definition.runs) > 1 or definition.batched or definition.takes_move:
-        return False
-    rng, padding = np.random.default_rng(0), np.zeros((definition.memory_vectors + 2, -dimension % WIDE))
-    whole = np.hstack([rng.normal(size=(len(padding), dimension)), padding])
-    apart, residual = whole.copy(), rng.normal()
+    update, count, entries = definition.stepper.update, 2 + definition.memory_vectors, -(-dimension // WIDE)
+    whole = np.array([[_Term(row, j) for j in range(WIDE * entries)] for row in range(count)])
+    apart, zeros = whole.copy(), np.zeros((count, entries))
+    numbers: Any = _Term("residual"), _Term("step")
+    for rows in whole[:, :dimension], *(apart[:, lane::WIDE] for lane in range(WIDE)):
+        update(rows[0], rows[2:], rows[1], *numbers)
     with np.errstate(all="ignore"):
-        for rows in whole[:, :dimension], *(apart[:, lane::WIDE] for lane in range(WIDE)):
-            for step in definition.step, 0.3:  # rounding would hide what a step for huge features does here
-                definition.stepper.update(rows[0], rows[2:], rows[1], residual, step)
-    return np.array_equal(whole, apart)
+        update(zeros[0], zeros[2:], zeros[1], 0.7, 0.3)
+    pairs = zip(whole[:, :dimension].flat, apart[:, :dimension].flat, strict=True)
+    return all(one.key == other.key for one, other in pairs) and not zeros.any()
 
 
 def packed_moves(features: np.ndarray, next_features: np.ndarray, *numbers: Any) -> np.ndarray:

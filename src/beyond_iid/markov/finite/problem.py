@@ -231,7 +231,8 @@ class FiniteProblem:
 
     @cached_property
     def covariance_root(self) -> np.ndarray:
-        return np.asarray(np.linalg.qr(np.sqrt(self.stationary)[:, None] * self.features, mode="r"))
+        """An upper triangle R whose RᵀR is the covariance."""
+        return read_only(np.linalg.qr(np.sqrt(self.stationary)[:, None] * self.features, mode="r"))
 
 
 def feature_fit(problem: FiniteProblem) -> Fit:
