@@ -232,7 +232,7 @@ class FiniteProblem:
     @cached_property
     def covariance_root(self) -> np.ndarray:
         """An upper triangle R whose RᵀR is the covariance."""
-        return read_only(np.linalg.qr(np.sqrt(self.stationary)[:, None] * self.features, mode="r"))
+        return read_only(np.asarray(np.linalg.qr(np.sqrt(self.stationary)[:, None] * self.features, "r")))
 
 
 def feature_fit(problem: FiniteProblem) -> Fit:
