@@ -45,7 +45,8 @@ def _summaries(samples: np.ndarray) -> dict[str, np.ndarray]:
         mean = np.where(varies, scaled.mean(axis=1), scaled[:, 0])
         gaps = scaled - mean[:, None]
         deviation = np.sqrt(np.sum(gaps * gaps, axis=1) / (size - 1))
-        skewness = np.where(varies, np.mean((gaps / deviation[:, None]) ** 3, axis=1), 0.0)
+        scores = gaps / deviation[:, None]
+        skewness = np.where(varies, np.mean(scores * scores * scores, axis=1), 0.0)
         mean, deviation, skewness = np.where(
             diverged, [[np.inf], [np.nan], [np.nan]], [unit * mean, unit * deviation, skewness]
         )
