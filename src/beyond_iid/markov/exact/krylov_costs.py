@@ -14,6 +14,7 @@ from beyond_iid.markov.exact.system import System, stored_entries
 
 MOST_VECTORS = 800
 _USUAL_VECTORS = 150  # that memory must hold
+_SURE = 0.5  # the share of the expected vectors that it must hold too
 _MOST_BYTES = 8e9
 _PATIENCE = 3  # times the cost of another route, at which powers that should have been cheaper are given up
 _WIDEST = 3000  # rows of a matrix that the resolvent factors
@@ -22,18 +23,20 @@ _WIDEST = 3000  # rows of a matrix that the resolvent factors
 def routes(system: System, windows: list[range], crossed: bool, rival: float) -> list[Route]:
     """The attempts that are worth making before a route that takes `rival` operations."""
     floats, rounds = _floats(system, crossed), max(window.stop for window in windows)
-    memory = 8.0 * (_USUAL_VECTORS * floats + 4 * len(system.stages) * system.stages[0].keep.size)
-    most = min(memory_limit(), _MOST_BYTES) // (8 * floats)
-    costs = _cost_of_spaces(system, rounds, crossed, np.arange(min(most, MOST_VECTORS) + 1.0))
+    most = int(min(memory_limit(), _MOST_BYTES) // (8 * floats))
+    costs = _cost_of_spaces(system, rounds, crossed, np.arange(MOST_VECTORS + 1.0))
 
     def within(operations: float) -> int:
         return int(costs[:-1].searchsorted(min(operations, MOST_OPERATIONS)))
 
+    def route(by_resolvent: bool, budget: float, cost: float, vectors: float = 0) -> Route:
+        held = max(_USUAL_VECTORS, vectors) * floats + 4 * len(system.stages) * system.stages[0].keep.size
+        return Route(partial(outcome, by_resolvent, min(most, within(budget))), 8.0 * held, cost)
+
     cheapest = min(rival, resolvent := _cost_of_resolvent(system, windows, crossed))
-    powers = costs[_expected_vectors(system, rounds, within(cheapest))]
-    tries = [(False, _PATIENCE * cheapest, powers)] if powers < cheapest else []
-    tries += [(True, rival, resolvent), (False, rival, resolvent)] if resolvent < rival else []
-    return [Route(partial(outcome, solves, within(budget)), memory, cost) for solves, budget, cost in tries]
+    powers = costs[expected := _expected_vectors(system, rounds, within(cheapest))]
+    tries = [route(False, _PATIENCE * cheapest, powers, _SURE * expected)] if powers < cheapest else []
+    return tries + [route(solves, rival, resolvent) for solves in (True, False) if resolvent < rival]
 
 
 def _floats(system: System, crossed: bool) -> int:

@@ -113,13 +113,16 @@ class RoundMaps:
     def pairing(self, vectors: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A row a vector: what G's vector is multiplied by to give E⟨left z, Gz⟩, and E z by phase."""
         entries = vectors.reshape(len(vectors), len(self._root), -1).swapaxes(0, 1) / self._twice
-        last, times = np.eye(self.system.size)[-1:], self._layout.times
-        # G's constants meet the mean of the copy that gave o, which is M's last column.
-        own, mirror = (np.vstack([times(left, flip), times(last, not flip)]) for flip in (False, True))
-        found = np.tensordot(entries, own, (2, 2))
+
+        def paired(entries: np.ndarray, places: np.ndarray) -> np.ndarray:
+            # G's constants meet the mean of the copy that gave o, which is M's last column.
+            products = np.tensordot(entries.take(places.T, axis=2), left, (3, 1)).swapaxes(2, 3)
+            return np.concatenate([products, entries.take(places[None, :, -1], axis=2)], axis=2)
+
+        found = paired(entries, self._layout.places)
         if self._gap:  # the later copy has the same future, once the chain has come to its turn
             later = _moved([each.T for each in (self._chain, *self._skips[0])], entries)
-            found = (found + np.tensordot(later, mirror, (2, 2))) / 2
+            found = (found + paired(later, self._layout.places.T)) / 2
         means = np.tensordot(self.phases, found[:, :, -1], 1).swapaxes(0, 1)
         return found[:, :, :-1].swapaxes(0, 1).reshape(len(vectors), -1), means.reshape(len(vectors), -1)
 
