@@ -191,8 +191,8 @@ def test_a_bad_chain_is_refused_with_its_key(changes, message):
 
 
 def test_a_chain_that_is_too_large_for_exact_risks_is_simulated():
-    rng, states = np.random.default_rng(0), 400
-    arrays = rng.dirichlet(np.ones(states), states), rng.normal(size=(states, 100)), rng.normal(size=states)
+    rng, states = np.random.default_rng(0), 300
+    arrays = rng.dirichlet(np.ones(states), states), rng.normal(size=(states, 250)), rng.normal(size=states)
     chain = {key: array.tolist() for key, array in zip(FAIR, arrays, strict=True)}
     rows = exhibits(**chain, samples=10**9, most_simulated=200)[2]
     assert np.isnan(rows.risk["SGD"]) and np.isfinite(rows.simulated_risk["SGD, best step"])
