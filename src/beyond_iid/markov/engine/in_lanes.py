@@ -70,7 +70,8 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
         if not may_draw(type(definition.stepper).update):  # lanes would share each draw
             if layout.unit > 1:
                 return results(layout, order)
-            if layout.is_wide and layout.is_fixed and is_coordinatewise(definition, len(optimum)):
+            in_registers = layout.is_fixed and definition.memory_vectors <= _FEW_MEMORIES
+            if layout.is_wide and in_registers and is_coordinatewise(definition, len(optimum)):
                 return results(layout._replace(updates_entries=True), order)
     return results(layout if layout.unit == 1 else alone, order)
 
