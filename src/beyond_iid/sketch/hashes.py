@@ -267,11 +267,7 @@ class WindowHash(_Family):
 
     def _windows(self, n_features: int) -> np.ndarray:
         """The features under each position of the window."""
-        if n_features != math.prod(self.shape):
-            raise ValueError(
-                f"images of shape {self.shape} have {math.prod(self.shape)} features, "
-                f"but the data has {n_features}"
-            )
+        require_pixels(self.shape, n_features)
         pixels = np.arange(n_features).reshape(*self.shape[:2], -1)
         views = np.lib.stride_tricks.sliding_window_view(pixels, (self.size, self.size), axis=(0, 1))
         return views.reshape(-1, pixels.shape[2] * self.size**2)
@@ -285,6 +281,11 @@ def image_shape(shape: Any) -> tuple[int, ...]:
     if np.ndim(shape) != 1 or len(shape) not in (2, 3):
         raise ValueError(f"shape must be (height, width) or (height, width, channels); got {shape!r}")
     return tuple(whole_number("each side in shape", side) for side in shape)
+
+
+def require_pixels(shape: tuple[int, ...], n_features: int) -> None:
+    if n_features != (size := math.prod(shape)):
+        raise ValueError(f"images of shape {shape} have {size} features, but the data has {n_features}")
 
 
 def _set(family: Family, **values: Any) -> None:

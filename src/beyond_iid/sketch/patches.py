@@ -16,7 +16,7 @@ import numpy as np
 from beyond_iid._support.arguments import require_memory, whole_number
 from beyond_iid._support.threads import in_blocks
 from beyond_iid.native.jit import kernel
-from beyond_iid.sketch.hashes import Seed, bits_of, image_shape
+from beyond_iid.sketch.hashes import Seed, bits_of, image_shape, require_pixels
 
 QUARTERS = 4
 _FLAT = 1e-3  # a response below this share of an image's largest value counts as none
@@ -80,11 +80,7 @@ class PatchHash:
         """
         from scipy.ndimage import gaussian_filter
 
-        if n_features != math.prod(self.shape):
-            raise ValueError(
-                f"images of shape {self.shape} have {math.prod(self.shape)} features, "
-                f"but the data has {n_features}"
-            )
+        require_pixels(self.shape, n_features)
         height, width, channels = (*self.shape, 1)[:3]
         banks, bits = -(-whole_number("n_rows", n_rows) // self.grid**2), bits_of(n_cells)
         shape = banks, bits, channels, self.size, self.size
