@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from beyond_iid.benchmarks import __main__ as command
-from beyond_iid.benchmarks import page, simulations
+from beyond_iid.benchmarks import page, simulations, sketches
 from beyond_iid.benchmarks.case import Case, Sides, Timing, same_mean, same_values
 
 MANY = {case.name: case for case in simulations.cases() if "d = 4, 200" in case.name}
+LATER = {case.name: case for case in sketches.cases() if "after the first" in case.name}
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,14 @@ def test_a_plain_loop_has_our_mean_risk(words):
     (case,) = (case for name, case in MANY.items() if words in name)
     ours, peer, agree = case.sides()
     assert agree(ours(), peer())
+
+
+@pytest.mark.parametrize("name", [name for name in LATER if "1,000 a call" in name and "d = 5" not in name])
+def test_a_plain_loop_learns_what_a_sketch_does(name):
+    ours, peer, agree = LATER[name].sides()
+    learned, theirs = ours(), peer()
+    assert agree(learned, theirs)
+    assert not agree(learned, (theirs[0], 1.1 * theirs[1], theirs[2]) if type(theirs) is tuple else peer())
 
 
 def test_results_that_differ_do_not_agree():

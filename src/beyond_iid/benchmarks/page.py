@@ -26,8 +26,8 @@ states), each with one replicate of 400,000 samples and with 200 of 2,000. Mean 
 standard errors. Either side's tables of the chain are made before the clock starts.
 """
 _CALLS = """\
-The least and the greatest over small and large inputs; the command lists each. A sketch's peers are other
-models, and those of `compare` and `read_table` do only the core of their work.
+The least and the greatest over small and large inputs; the command lists each. A sketch's peers in
+scikit-learn are other models. The peers of `compare` and `read_table` do only the core of their work.
 """
 _WORST = 5
 _BRIEF = 1e-3  # seconds, below which a call is mostly the checks of its arguments

@@ -1,11 +1,12 @@
 """The calls of the sketch estimators, on tables and on sparse text.
 
-The peers are other models, so results are not compared. Of them only the neighbours' is local too.
+scikit-learn's peers are other models, so results are not compared. Of them only the neighbours' is local too.
 """
 
 from collections.abc import Iterator
 from copy import copy
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from beyond_iid.benchmarks.case import Case, Sides, same_values
+from beyond_iid.benchmarks.plain_sketches import PlainHash, PlainSGD, plain_local
 from beyond_iid.sketch import SketchClassifier, SketchRegressor
+from beyond_iid.sketch.discriminants import BITS
 
-_WORDS = 20_000
+_WORDS, _FIRST = 20_000, 100
+_FLIPS = 0.01  # a relative error; rounding in BLAS puts a few examples in another cell of one row
 
 
 def cases() -> Iterator[Case]:
@@ -31,15 +35,19 @@ def cases() -> Iterator[Case]:
             ("fit`", ours, quick, _fitted),
             *(("predict`", ours, peer, _predicted) for peer in (quick, KNeighborsClassifier())),
             ("predict`, one row", ours, KNeighborsClassifier(), partial(_predicted, most=1)),
-            *((f"partial_fit`, {n:,} a call", ours, online, partial(_fed, n)) for n in (1, 100, 1000)),
         ]
-        for n in () if is_text else (1, 100):
-            name, fed = f"partial_fit`, {n} a call", partial(_fed, n)
-            calls.append((f"{name}, by SGD", SketchClassifier(solver="sgd"), linear, fed))
-            calls.append((name, SketchRegressor(), MLPRegressor(random_state=0), fed))
+        learners = [("", ours, online)]
+        if not is_text:
+            learners.append((", by SGD", SketchClassifier(solver="sgd"), linear))
+            learners.append(("", SketchRegressor(), MLPRegressor(random_state=0)))
+        for n, (how, model, peer) in product((1, 100, 1000), learners):
+            call = f"partial_fit`, {n:,} a call{how}"
+            calls.append((call, model, peer, partial(_fed, n)))
+            calls.append((f"{call}, after the first", model, None, partial(_fed_again, n)))
         size = f"{rows:,} rows, d = {columns:,}"
         for call, model, peer, sides in calls:
-            name, rival = f"`{type(model).__name__}.{call}", f"`{type(peer).__name__}`"
+            name = f"`{type(model).__name__}.{call}"
+            rival = "plain numba, unchecked" if peer is None else f"`{type(peer).__name__}`"
             yield Case(name, problem, size, rival, partial(sides, data, model, peer))
         for call in "merge", "forget":
             name = f"`SketchClassifier.{call}`, a tenth"
@@ -71,7 +79,7 @@ def _predicted(data: Any, ours: Any, peer: Any, most: int | None = None) -> Side
 
 def _fed(length: int, data: Any, ours: Any, peer: Any) -> Sides:
     """A first call of at least 100 rows, which is timed too, and then up to 200 calls of `length`."""
-    (X, y, _), start = data(), max(length, 100)
+    (X, y, _), start = data(), max(length, _FIRST)
 
     def feed(model: Any) -> None:
         classes = {"classes": np.arange(4)} if is_classifier(model) else {}
@@ -80,6 +88,37 @@ def _fed(length: int, data: Any, ours: Any, peer: Any) -> Sides:
             model.partial_fit(X[first : first + length], y[first : first + length])
 
     return Sides(partial(feed, ours), partial(feed, peer))
+
+
+def _fed_again(length: int, data: Any, ours: Any, _: None) -> Sides:
+    """Up to 200 calls of `length`, after a first call of 100 rows from which both sides start."""
+    X, y, queries = data()
+    first, queries = copy(ours).partial_fit(X[:_FIRST], y[:_FIRST]), queries[:8]
+    batches = [(X[at : at + length], y[at : at + length]) for at in range(_FIRST, len(y), length)[:200]]
+
+    def fed(model: Any) -> Any:
+        for batch in batches:
+            model.partial_fit(*batch)
+        return model
+
+    if first.solver_ != "local":
+        plain = PlainSGD(first)  # it learns on from turn to turn, and only the first is compared
+        return Sides(lambda: fed(copy(first))._scores(queries), lambda: fed(plain).scores(queries), _near)
+    start = first._learner
+    peer = partial(plain_local, start, PlainHash(start.hasher, start.cells.depths), batches, len(y))
+    return Sides(lambda: fed(copy(first))._learner, peer, partial(_same_sums, start))
+
+
+def _same_sums(start: Any, ours: Any, theirs: Any) -> bool:
+    """Whether both added the same scatter to the first cell of each busy row, and the same to each word."""
+    (rows, sums, words), upper = theirs, np.triu_indices(start.input_map.n_outputs)
+    before, after = (side.cells._sums(rows << BITS, len(side.tallies))[0] for side in (start, ours))
+    totals: Any = [side.words._of(np.arange(_WORDS)) if side.words else 0 for side in (start, ours)]
+    return _near(after - before, sums[:, 0, *upper]) and _near(totals[1] - totals[0], words)
+
+
+def _near(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    return bool(np.linalg.norm(ours - theirs) <= _FLIPS * np.linalg.norm(theirs))
 
 
 def _changed(data: Any, call: str) -> Sides:
