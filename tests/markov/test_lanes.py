@@ -7,16 +7,21 @@ import pytest
 
 from beyond_iid.markov import (
     SGD,
+    TDC,
     FiniteProblem,
     GaussianAR,
     LeastSquares,
     MiniBatch,
+    Replay,
+    ReverseReplay,
     RewardProcess,
     simulate_risk,
     simulate_weights,
 )
+from beyond_iid.markov.engine import fits
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.engine.normal_equations import solved
+from beyond_iid.markov.engine.lanes import squared_lengths
+from beyond_iid.markov.engine.normal_equations import shortest, solved
 from beyond_iid.markov.engine.updates import is_coordinatewise
 
 
@@ -34,6 +39,75 @@ def test_a_singular_system_does_not_spoil_its_neighbours():
     found, clear = solved(matrices, np.array([[1.0, 1], [2, 3]]), 0.0, symmetric=False)
     assert clear.tolist() == [False, True]
     np.testing.assert_allclose(found[1], [1, 2])
+
+
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize("d", [1, 5, 8, 23])
+def test_solutions_are_numpy_s(d, symmetric):
+    rng, scales = np.random.default_rng(d), np.geomspace(1e-6, 1e6, d)
+    x, z = rng.normal(size=(2, 6, 3 * d, d))
+    matrices, expected = (
+        (x * scales).mT @ ((x if symmetric else z) * scales),
+        rng.normal(size=(6, d)) / scales,
+    )
+    right = (matrices @ expected[..., None])[..., 0]
+    found, clear = solved(np.triu(matrices) if symmetric else matrices, right, 0.0, symmetric)
+    assert clear.all()
+    np.testing.assert_allclose(found * scales, expected * scales, atol=1e-9)
+
+
+def test_the_shortest_solution_is_trusted_only_at_the_rank_that_was_promised():
+    rng = np.random.default_rng(0)
+    matrices = rng.normal(size=(2, 13, 6)) @ rng.normal(size=(2, 6, 13))
+    right = matrices @ rng.normal(size=13)
+    found, clear = shortest(matrices, right, [6, 7])
+    assert clear.tolist() == [True, False]
+    np.testing.assert_allclose(found[0], np.linalg.lstsq(matrices[0], right[0])[0], atol=1e-12)
+
+
+def wandering(features, trace=0.5):
+    rng, states = np.random.default_rng(0), len(features)
+    moves = 0.8 * np.eye(states) + 0.2 * rng.dirichlet(np.ones(states), states)
+    return RewardProcess(moves, features, rng.normal(size=states), 0.9, noise_variance=1, trace=trace)
+
+
+ROWS = np.random.default_rng(1).normal(size=(90, 70)) / 8
+TWINS = np.vstack([ROWS[:8, :8], ROWS[:8, :8] + 1e-9 * ROWS[8:16, :8]])
+
+
+@pytest.mark.parametrize(
+    ("problem", "is_delicate"),
+    [
+        (GaussianAR(6, 0.5, 1, optimum=1), False),
+        (GaussianAR(30, 0.5, 1, optimum=1), False),
+        (wandering(ROWS[:, :30]), False),
+        (wandering(np.eye(12)), False),
+        (wandering(TWINS), True),
+    ],
+)
+def test_least_squares_on_too_few_samples_is_the_careful_fit(problem, is_delicate, monkeypatch):
+    """Twin states differ so little that their sums of products look singular. They are not."""
+    arguments, remade, careful = (problem, LeastSquares(), [1, 5, 20, 40], 10, 0), [], fits.Replicate
+    monkeypatch.setattr(fits, "Replicate", lambda *given: remade.append(given) or careful(*given))
+    quick = simulate_weights(*arguments)
+    assert bool(remade) == is_delicate
+    monkeypatch.setattr("beyond_iid.markov.engine.in_lanes.is_well_posed", lambda _: False)
+    np.testing.assert_allclose(quick, simulate_weights(*arguments), rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 3), (4, 11)])
+def test_squared_lengths_are_numpy_s(shape):
+    rng = np.random.default_rng(0)
+    root, vectors = np.triu(rng.normal(size=shape)), rng.normal(size=(7, 3, shape[1]))
+    np.testing.assert_allclose(squared_lengths(root, vectors), ((vectors @ root.T) ** 2).sum(axis=-1))
+
+
+@pytest.mark.parametrize("samples", [120, 700])
+@pytest.mark.parametrize("algorithm", [ReverseReplay(0.2, 3), Replay(0.2, 17), TDC(0.2, 0.1)], ids=repr)
+def test_one_replicate_has_the_bits_that_it_has_in_company(algorithm, samples):
+    for d in 37, 70:
+        alone, among = (simulate_risk(wandering(ROWS[:, :d]), algorithm, samples, n, 0) for n in (1, 9))
+        assert alone[0] == among[0]
 
 
 def test_a_repeated_feature_changes_no_fitted_value():
@@ -86,11 +160,12 @@ class SeldomCoupled(SGD):
 
 
 @pytest.mark.parametrize("kind", [Leaky, Graded, Shrunk, SeldomCoupled])
-def test_an_update_takes_eight_coordinates_at_once_only_if_that_changes_nothing(kind):
+@pytest.mark.parametrize("d", [19, 43])
+def test_an_update_takes_eight_coordinates_at_once_only_if_that_changes_nothing(d, kind):
     rng = np.random.default_rng(0)
-    features, response = rng.normal(size=(7, 19)) / 5, 4 * rng.normal(size=7)
+    features, response = rng.normal(size=(7, d)) / 5, 4 * rng.normal(size=7)
     problem = FiniteProblem(np.roll(np.eye(7), 1, axis=1), features, response, initial=np.eye(7)[0])
-    algorithm, w = kind(0.1), np.zeros(19)
+    algorithm, w = kind(0.1), np.zeros(d)
     for state in np.arange(50) % 7:
         algorithm.update(w, None, features[state], response[state] - features[state] @ w, 0.1)
     np.testing.assert_allclose(simulate_weights(problem, algorithm, 50, 1, 0, average=False)[0], w, 1e-10)

@@ -184,7 +184,7 @@ def test_results_do_not_depend_on_threads_shards_or_batches(function, problem, a
         np.concatenate([run(range(n, min(n + 5, 37))) for n in range(0, 37, 5)]), whole
     )
     np.testing.assert_array_equal(run(range(36, 0, -7)), whole[36:0:-7])
-    monkeypatch.setattr(batches, "_LARGEST_BATCH", 1)
+    monkeypatch.setattr(batches, "_BATCH_FLOATS", 1)
     np.testing.assert_array_equal(run(37), whole)
 
 

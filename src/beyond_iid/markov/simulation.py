@@ -12,7 +12,7 @@ The first row that applies is used. The first four need a constant step and the 
     finite, features on axes         those, and Parallel SGD      O(1)          finite/axes
     a finite regression              least squares                O(1)          finite/tallies
     a built-in problem               a fixed order, or replay's   O(d)          engine/steps
-    the same                         least squares                O(d²)         engine/normal_equations
+    the same                         least squares                O(d²)         engine/fits
     any problem                      any definition               O(d)          engine/general
 
 A chain is sticky if it moves less than once in 17 steps. A move then costs O(d), so one on axes with a very

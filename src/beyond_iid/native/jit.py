@@ -5,14 +5,13 @@ view of a row it costs more than a step of SGD.
 """
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
-from functools import cache
+from collections.abc import Callable, Hashable
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import typeof
-from numba.extending import register_jitable
+from numba.extending import register_jitable, typeof_impl
 
 from beyond_iid._support.fingerprint import source_file
 from beyond_iid.native.cache import KernelCache, folder_of
@@ -21,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COMPILING = threading.RLock()
 _TYPES: dict[Hashable, Any] = {}
+_ADDRESSES: dict[Hashable, int] = {}
 # No fastmath: it hides inf and NaN, and makes the rounding depend on the processor.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 HELPER: Any = _OPTIONS | {"forceinline": True}  # those of `inline`, for an overload
@@ -53,14 +53,13 @@ def uncached(function: Function, makes_arrays: bool = False, **options: Any) -> 
 
 def address_of(function: Any, *arguments: Any) -> int:
     """Where a kernel's machine code for arguments like these begins, for `vectors.call_at`."""
-    return _address(function, *map(_type_of, arguments)) if function is not _refuse else _refuse()
-
-
-@cache
-def _address(function: Any, *signature: Any) -> int:
-    function.compile(signature)
-    compiled = function.overloads[signature]
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    if function is _refuse:
+        _refuse()
+    if (key := (function, _kind(arguments))) not in _ADDRESSES:
+        function.compile(signature := tuple(map(_type_of, arguments)))
+        compiled = function.overloads[signature]
+        _ADDRESSES[key] = int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    return _ADDRESSES[key]
 
 
 def _refuse(*_: Any, **__: Any) -> NoReturn:
@@ -78,10 +77,13 @@ def _in_turn(compile_: Callable[[Any], Any], files: KernelCache) -> Callable[[An
 
 
 class Typed(tuple[Any, ...]):
-    """A tuple for several calls of a kernel, whose numba type is worked out once."""
+    """A tuple, named or not, for several calls of a kernel, whose numba type is worked out once."""
 
-    def __init__(self, _: Iterable[Any]) -> None:
-        self._numba_type_ = _type_of(tuple(self))
+    def __init__(self, members: tuple[Any, ...]) -> None:
+        self._numba_type_ = _type_of(members)
+
+
+typeof_impl.register(Typed, lambda typed, _: typed._numba_type_)
 
 
 def _type_of(value: Any) -> Any:

@@ -99,7 +99,7 @@ class GaussianAR:
         for simulation in reduced_simulation, replay_simulation:
             if (results := simulation(self, plan)) is not None:
                 return results
-        return lane_simulation(self, ar_source(self, stride_of(plan.definition)), plan)
+        return lane_simulation(self, ar_source(self, stride_of(plan.definition)), plan, self.risk_of_errors)
 
     def __repr__(self) -> str:
         return (

@@ -10,9 +10,9 @@ from scipy.linalg import solve_discrete_lyapunov
 
 from beyond_iid._support.arguments import real_array, weight_vector, whole_number
 from beyond_iid.markov.autoregressive.kernels import standard_rows
-from beyond_iid.markov.engine.batches import squared_lengths
 from beyond_iid.markov.engine.definition import overrides
 from beyond_iid.markov.engine.in_lanes import lane_simulation
+from beyond_iid.markov.engine.lanes import squared_lengths
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.sources import SampleSource
@@ -87,7 +87,7 @@ class VectorAR:
         """The results of `plan` from vector lanes, or None if they do not take it."""
         if overrides(self, VectorAR, "path", "excess_risk"):
             return None
-        return lane_simulation(self, self._source(), plan)
+        return lane_simulation(self, self._source(), plan, self.risk_of_errors)
 
     def _source(self) -> SampleSource:
         def begin(

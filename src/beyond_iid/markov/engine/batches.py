@@ -23,13 +23,14 @@ Floats = NDArray[np.float64]
 Advance = Callable[[int], tuple[Floats, Floats]]
 """Takes more rounds; returns the sum of the iterates that began them and the iterate now, by replicate.
 
-The sum may be anything until a window has opened.
+The sum may be anything until a window has opened. Both may be overwritten by the next call, and their
+replicates may lie along two axes.
 """
 
 _PIECE_WORK = 2**22  # for one replicate between returns to Python: a few milliseconds
 _CALL_WORK = 2**28  # for a whole batch, which bounds the wait after Ctrl-C
-_BATCH_FLOATS = 2**22
-_LARGEST_BATCH = 2048
+_CACHED_FLOATS, _BATCH_FLOATS = 2**20, 2**22  # of a batch: for each window, and in all
+_GENERATOR_FLOATS = 24  # about what a replicate's random generators take
 _BATCHES_A_THREAD = 8
 _LEAST_BATCH_WORK = 2**26  # below this, setting a batch up in Python is a large share of its time
 _WORK_A_SECOND = 1e9  # of one core, to within a factor of about five
@@ -124,11 +125,6 @@ def in_batches(
     return out
 
 
-def squared_lengths(matrix: Floats, vectors: Floats) -> Floats:
-    """‖matrix @ v‖² for each v of a stack. A product each, since BLAS rounds a stack by its shape."""
-    return np.asarray(((matrix @ vectors[..., None])[..., 0] ** 2).sum(axis=-1))
-
-
 def _check_duration(plan: RunPlan, seconds: float) -> None:
     """Warn of a run of hours, and refuse one of years."""
     samples = (plan.windows[-1].stop - 1) * plan.definition.round_length
@@ -156,13 +152,14 @@ def _piece(simulator: Simulator) -> int:
 
 def _floats_a_replicate(plan: RunPlan, simulator: Simulator) -> int:
     sums = 0 if isinstance(plan, SettlingPlan) else len(plan.windows)
-    return simulator.state + 3 * (sums + 1) * len(plan.start)
+    return simulator.state + _GENERATOR_FLOATS + 3 * (sums + 1) * len(plan.start)
 
 
 def _batch_size(plan: RunPlan, simulator: Simulator, threads: int) -> int:
     """A whole number of lane groups, within the limits above, that shares the replicates out evenly."""
     call = simulator.work * min(_piece(simulator), plan.windows[-1].stop)
-    most = min(_LARGEST_BATCH, _CALL_WORK // call, _BATCH_FLOATS // _floats_a_replicate(plan, simulator))
+    floats = min(_CACHED_FLOATS * len(plan.windows), _BATCH_FLOATS)  # each window costs a return to Python
+    most = min(_CALL_WORK // call, floats // _floats_a_replicate(plan, simulator))
     if threads > 1:
         worth_starting = _LEAST_BATCH_WORK // (simulator.work * plan.windows[-1].stop)
         most = min(most, max(worth_starting, len(plan.replicates) // (threads * _BATCHES_A_THREAD)))
@@ -185,8 +182,9 @@ def _estimates(windows: tuple[range, ...], advance: Advance, piece: int, stopped
             sums[open_windows] += total
         sums[_selection(closes == stop)] += iterate
         done = stop
-    sums /= (closes - opens + 1)[:, None, None]
-    return np.ascontiguousarray(sums.swapaxes(0, 1))
+    means = sums.reshape(len(windows), -1, sums.shape[-1])
+    means /= (closes - opens + 1)[:, None, None]
+    return np.ascontiguousarray(means.swapaxes(0, 1))
 
 
 def _watched(
@@ -198,13 +196,14 @@ def _watched(
 ) -> Floats:
     """The risks, with shape (replicates, windows), as far as they are needed."""
     (_, iterate), done = advance(0), 0
-    found, settled = np.zeros((len(iterate), len(plan.windows))), np.zeros(len(iterate), bool)
+    count = math.prod(iterate.shape[:-1])
+    found, settled = np.zeros((count, len(plan.windows))), np.zeros(count, bool)
     for column, (stop,) in enumerate(plan.windows):
         for begun in range(done, stop, piece):
             if stopped.is_set():
                 raise InterruptedError
             _, iterate = advance(min(piece, stop - begun))
-        found[:, column], done = risks(iterate), stop
+        found[:, column], done = risks(np.ascontiguousarray(iterate)).ravel(), stop
         settled |= plan.settled(found[:, column])
         if settled.all():
             break

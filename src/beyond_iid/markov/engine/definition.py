@@ -6,6 +6,7 @@ No route asks which class an algorithm is. It asks what the class defines, so an
 import copy
 import inspect
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,11 @@ def _extrapolation(order: int) -> tuple[Run, ...]:
     return tuple(
         Run(float(math.prod(m / (m - own) for m in multiples if m != own)), own) for own in multiples
     )
+
+
+@lru_cache
+def _takes_move(update: Any) -> bool:
+    return "move" in inspect.signature(update).parameters
 
 
 class Definition:
@@ -78,7 +84,7 @@ class Definition:
         if overrides(algorithm, Algorithm, "rounds"):
             raise ValueError(f"{self.name} overrides rounds, which must follow from round_length")
         self.is_plain = not overrides(algorithm, Algorithm, "update")
-        self.takes_move = not self.is_plain and "move" in inspect.signature(algorithm.update).parameters
+        self.takes_move = not self.is_plain and _takes_move(type(algorithm).update)
         self.pattern: Pattern | None
         self._only_order: Positions | None = None
         if isinstance(algorithm, Patterned) and not overrides(algorithm, Patterned, "order", "round_length"):

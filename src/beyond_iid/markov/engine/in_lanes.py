@@ -10,25 +10,23 @@ from numpy.typing import NDArray
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, run
 from beyond_iid.markov.engine.definition import Definition
+from beyond_iid.markov.engine.fits import fit_simulator, floats_of_fit
 from beyond_iid.markov.engine.frozen import may_draw
-from beyond_iid.markov.engine.general import Replicate, general_simulation
+from beyond_iid.markov.engine.general import general_simulation
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
-from beyond_iid.markov.engine.normal_equations import (
-    Products,
-    add_products,
-    is_well_posed,
-    solved,
-)
-from beyond_iid.markov.engine.plan import RunPlan, distinct
+from beyond_iid.markov.engine.normal_equations import is_well_posed
+from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.engine.steps import Runs, collect, own_steps, plain_steps
 from beyond_iid.markov.engine.updates import is_coordinatewise, with_update
-from beyond_iid.native.vectors import Vectors
+from beyond_iid.native.vectors import Vectors, native_lanes
 
 _CACHED_FLOATS = 2**17  # of a round that lanes share; a longer one goes a replicate at a time
-_FEW_FOR_OWN_UPDATE, _FEW_FOR_ONE = 32, 15  # features, as in `Layout`, with several replicates and with one
+_MOST_IN_LANES, _FEW_FOR_ONE = 64, 15  # features, as in `Layout`, with several replicates and with one
+_UNROLLED = 32  # features, up to which a user's update is compiled for their number
+_SHORT_RUN = 128  # samples, up to which a kernel's start costs so much that lanes should share it
 _FEW_MEMORIES = 8  # vectors of an update's memory, up to which they are kept on the stack
 _SCHEDULED = 2**15  # steps of a schedule that are worked out at a time
 
@@ -39,18 +37,18 @@ def stride_of(definition: Definition) -> int:
     return pattern.gap + 1 if pattern and pattern.kept == 1 and pattern.reading == "forwards" else 1
 
 
-def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats | None:
+def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan, risks: Any) -> Floats | None:
     """The plan's results; None for a drawn order, a `Move` not to hand, or more copies than steps."""
     definition, pattern, optimum = plan.definition, plan.definition.pattern, problem.optimum
     layout, alone = _layouts(source, plan)
 
     def results(layout: Layout, order: Any = None) -> Floats:
         reading = Reading(source, plan, layout, order)
-        simulator = _fits(reading, problem) if definition.solves else _descent(reading, optimum)
-        return run(plan, simulator, optimum, problem.risk_of_errors)
+        simulator = fit_simulator(reading, problem) if definition.solves else _descent(reading, optimum)
+        return run(plan, simulator, optimum, risks)
 
     if definition.solves:
-        require_memory(f"least squares in dimension {len(optimum)}", 8.0 * _floats_of_fit(len(optimum)))
+        require_memory(f"least squares in dimension {len(optimum)}", 8.0 * floats_of_fit(len(optimum)))
         if is_well_posed(problem.covariance):
             return results(layout)
         return general_simulation(problem, plan, partial(source.blocks, optimum, plan.seed))
@@ -70,8 +68,8 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
         if not may_draw(type(definition.stepper).update):  # lanes would share each draw
             if layout.unit > 1:
                 return results(layout, order)
-            in_registers = layout.is_fixed and definition.memory_vectors <= _FEW_MEMORIES
-            if layout.is_wide and in_registers and is_coordinatewise(definition, len(optimum)):
+            has_few = definition.memory_vectors <= _FEW_MEMORIES  # the check makes a symbol for each number
+            if layout.is_wide and has_few and is_coordinatewise(definition, len(optimum)):
                 return results(layout._replace(updates_entries=True), order)
     return results(layout if layout.unit == 1 else alone, order)
 
@@ -79,9 +77,13 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan) -> Floats
 def _layouts(source: SampleSource, plan: RunPlan) -> tuple[Layout, Layout]:
     """The quickest for the plan's replicates, and for one. A user's update gains the most from lanes."""
     layout, alone = (source.layout(len(plan.start), lanes) for lanes in (lanes_for(plan), 1))
-    layout = layout._replace(unrolls=not plan.definition.is_plain)
-    if not (plan.definition.is_plain or source.draws_wide_alone):
-        layout, alone = layout._replace(few=_FEW_FOR_OWN_UPDATE), alone._replace(few=_FEW_FOR_ONE)
+    is_short = plan.windows[-1].stop * plan.definition.round_length <= _SHORT_RUN
+    if not plan.definition.is_plain:
+        layout = layout._replace(unrolls=layout.dimension <= _UNROLLED)
+        if not source.draws_wide_alone:
+            layout, alone = layout._replace(few=_MOST_IN_LANES), alone._replace(few=_FEW_FOR_ONE)
+    elif is_short and layout.is_wide and not (source.draws_wide_alone or plan.definition.solves):
+        layout = alone = Layout(layout.dimension, native_lanes(), _MOST_IN_LANES)  # even for one replicate
     if layout.lanes == 1 or (
         alone.is_wide and (source.draws_wide_alone or len(plan.replicates) < layout.lanes)
     ):
@@ -97,23 +99,28 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     factors = multiples * (definition.step or 1.0) / (uses if definition.batched else 1)
     take = with_update(take_rounds, definition)
     learn = plain_steps if definition.is_plain else own_steps
-    first_summed = plan.first_summed
+    first_summed, is_simple = plan.first_summed, not definition.batched and definition.copies == 1
     known_axes = 0  # of the memory, which only a user's update reads
     seen, lanes = (layout.entries, layout.width) if layout.updates_entries else (d, layout.unit)
-    if layout.updates_entries or not (layout.is_wide or definition.is_plain):
+    if (layout.updates_entries and layout.is_fixed) or (
+        layout.is_fixed and not (layout.is_wide or definition.is_plain)
+    ):
         known_axes = 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
+    start, best = layout.rows(), layout.rows()
+    layout.coordinates(start)[:] = plan.start - optimum if definition.is_plain else plan.start
+    layout.coordinates(best)[:] = optimum
+    shift = 0.0 if definition.is_plain else -best.array  # from an iterate to its error
+    best = Vectors.over(best.array[: 0 if source.gives_responses else None])
 
     def begin(numbers: NDArray[np.uint64]) -> Advance:
         shape = numbers.size // layout.unit, len(weights), definition.copies
-        iterates, sums, best = layout.rows(*shape), layout.rows(*shape[:2], 2), layout.rows()
-        layout.coordinates(iterates)[:] = plan.start - optimum if definition.is_plain else plan.start
-        layout.coordinates(best)[:] = optimum
-        best = Vectors.over(best.array[: 0 if source.gives_responses else None])
-        summing = np.zeros(1, bool)
+        iterates, sums = layout.rows(*shape), layout.rows(*shape[:2], 1 + definition.batched)
+        iterates.array[:], found, summing = start.array, layout.rows(2, shape[0]), np.zeros(1, bool)
         runs = Runs(
             uses=uses,
             batched=definition.batched,
+            joins_rounds=uses == 1 or (reading.has_short_rounds and is_simple),
             probe=probe,
             factors=factors,
             iterates=iterates,
@@ -122,7 +129,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
             memory=Vectors(*shape, definition.memory_vectors, seen, lanes=lanes, fixed=known_axes),
             optimum=best,
             moves=definition.takes_move or None,
-            is_simple=not (definition.is_plain or definition.batched or definition.copies > 1) or None,
+            is_simple=(is_simple and not definition.is_plain) or None,
         )
         batch, done = reading.batch(numbers, learn, runs), 0
 
@@ -132,14 +139,14 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
             for first in range(0, rounds, at_once):
                 count = min(at_once, rounds - first)
                 take(batch, count * uses, _scheduled(definition, uses, done + first, count))
-            collect(iterates, sums, shares, found := layout.rows(2, shape[0]))
-            (total, last), done = layout.coordinates(found).reshape(2, -1, d), done + rounds
-            return (total, last) if definition.is_plain else (total - rounds * optimum, last - optimum)
+            found.array[0], found.array[1], done = rounds * shift, shift, done + rounds
+            collect(iterates, sums, shares, found)
+            return tuple(layout.coordinates(found))
 
         return advance
 
     work = reading.length * source.work + uses * len(weights) * (d + 4)
-    state = 2 * len(weights) * (definition.copies * (1 + definition.memory_vectors) + 4) * layout.padded
+    state = (len(weights) * (definition.copies * (1 + definition.memory_vectors) + 2) + 2) * layout.padded
     scratch = reading.scratch + (0 if definition.step else 6 * uses)  # with a round of the schedule
     return Simulator(begin, layout.lanes, work, state, scratch, reading.stop)
 
@@ -154,36 +161,3 @@ def _scheduled(definition: Definition, uses: int, done: int, rounds: int) -> Flo
     turn, copy = np.divmod(np.arange(uses), definition.copies)
     before = np.arange(done, done + rounds)[:, None]
     return definition.steps_at(before * np.bincount(copy)[copy] + turn + 1).ravel()
-
-
-def _fits(reading: Reading, problem: Any) -> Simulator:
-    """Least squares by its normal equations. Where they are in doubt, the same samples are made again."""
-    source, plan, layout, optimum = reading.source, reading.plan, reading.layout, problem.optimum
-    d, asked, has_probes = len(optimum), {window[0] for window in plan.windows}, source.vectors > 1
-
-    def begin(numbers: NDArray[np.uint64]) -> Advance:
-        products = Products(d, layout.entries * has_probes, layout.rows(numbers.size // layout.unit, d + 4))
-        batch, done = reading.batch(numbers, add_products, products), 0
-
-        def advance(rounds: int) -> tuple[Floats, Floats]:
-            nonlocal done
-            take_rounds(None, None, batch, rounds, np.empty(0))
-            errors, done = np.zeros((numbers.size, d)), done + rounds
-            if done in asked:
-                sums = layout.coordinates(products.sums).swapaxes(1, 2).reshape(-1, d + 4, d)
-                own = sums[: distinct(numbers)]
-                found, clear = solved(own[:, :d], own[:, -1], -optimum, symmetric=not has_probes)
-                errors[: len(own)] = found
-                for at in np.flatnonzero(~clear):
-                    path_of = partial(source.blocks, optimum, plan.seed)
-                    (again := Replicate(problem, plan, int(numbers.flat[at]), path_of)).advance(done)
-                    errors[at] = again.iterate - optimum
-            return errors, errors
-
-        return advance
-
-    return Simulator(begin, layout.lanes, source.work + d * d, _floats_of_fit(d), reading.scratch)
-
-
-def _floats_of_fit(dimension: int) -> int:
-    return 6 * (dimension + 4) ** 2

@@ -13,8 +13,8 @@ from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.native.generators import next_word, uniform
-from beyond_iid.native.jit import inline
-from beyond_iid.native.vectors import Vectors, native_lanes
+from beyond_iid.native.jit import inline, kernel
+from beyond_iid.native.vectors import Vectors, lanes, native_lanes, zero
 
 BLOCK = 256  # vectors of noise made at a time, few enough to stay in the first-level cache
 TINY = 1e-270  # adding it and taking it away again rounds a subnormal number to zero
@@ -80,9 +80,9 @@ def lanes_for(plan: RunPlan) -> int:
 class LaneIterates:
     """`errors[group][instance][j]` for a batch of replicates, and their running sum `totals[group][j]`."""
 
-    def __init__(self, start: Floats, instances: int, groups: int, lanes: int) -> None:
-        self.errors = Vectors(groups, instances, len(start), lanes=lanes)
-        self.totals = Vectors(groups, len(start), lanes=lanes)
+    def __init__(self, start: Floats, instances: int, groups: int, width: int) -> None:
+        self.errors = Vectors(groups, instances, len(start), lanes=width)
+        self.totals = Vectors(groups, len(start), lanes=width)
         self.errors.array[:] = start[:, None]
 
     def collect(self) -> tuple[Floats, Floats]:
@@ -100,6 +100,31 @@ class LaneIterates:
 def flush_to_zero(errors: Floats) -> None:
     """Without noise an error shrinks until it is subnormal, and some processors then run 100 times slower."""
     errors[np.abs(errors) < _NEGLIGIBLE] = 0
+
+
+def squared_lengths(root: Floats, vectors: Floats) -> Floats:
+    """‖root @ v‖² for an upper triangle and each v of a stack. BLAS would round by the stack's shape."""
+    rows, lengths = vectors.reshape(-1, vectors.shape[-1]), np.empty(vectors.shape[:-1])
+    paired = np.zeros((len(root) + len(root) % 2, rows.shape[1]))
+    paired[: len(root)] = root
+    _squared_lengths(paired, rows, Vectors(rows.shape[1], lanes=8), lengths.ravel())
+    return lengths
+
+
+@kernel
+def _squared_lengths(root: Floats, rows: Floats, v: Any, lengths: Floats) -> None:
+    for first in range(0, len(rows), lanes(v)):
+        count, total = min(lanes(v), len(rows) - first), zero(v)
+        for lane in range(count):
+            for j in range(len(v)):
+                v[j, lane] = rows[first + lane, j]
+        for i in range(0, len(root), 2):
+            entry = below = zero(v)
+            for j in range(np.uint64(i), np.uint64(len(v))):
+                entry, below = entry + root[i, j] * v[j], below + root[i + 1, j] * v[j]
+            total += entry * entry + below * below
+        for lane in range(count):
+            lengths[first + lane] = total[lane]
 
 
 @inline

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beyond_iid.markov.engine.batches import Floats
-from beyond_iid.markov.engine.layout import Samples
+from beyond_iid.markov.engine.layout import WIDE, Samples, one_sum
 from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import lanes, plain, viewed
+from beyond_iid.native.vectors import Vectors, lane_sum, lanes, plain, viewed, zero
 
 _WELL_POSED = 1e7  # a condition number, with every feature at one scale, that leaves eight digits
 _SIZES = 1e-100, 1e100  # of second moments, within which no product vanishes or overflows
-_NUDGE = 2.0**-50  # on the diagonal, so that LAPACK seldom meets a pivot of exactly zero
+
+Solutions = tuple[Floats, NDArray[np.bool_]]  # one for each system, and whether it can be trusted
 
 
 class Products(NamedTuple):
@@ -68,43 +69,126 @@ def is_well_posed(covariance: Floats) -> bool:
 @lru_cache(maxsize=1)
 def _is_well_posed(entries: bytes, dimension: int) -> bool:
     moments = np.frombuffer(entries).reshape(dimension, dimension)
-    return has_safe_scales(moments) and bool(solved(moments[None], moments[:1], 0.0, symmetric=True)[1][0])
+    return has_safe_scales(moments) and bool(
+        solved(moments[None].copy(), moments[:1], 0.0, symmetric=True)[1][0]
+    )
 
 
-def solved(
-    matrices: Floats, right: Floats, unseen: ArrayLike, symmetric: bool
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """The solution of each system of a stack, and whether it can be trusted.
+def solved(matrices: Floats, right: Floats, unseen: ArrayLike, symmetric: bool) -> Solutions:
+    """Those of a stack of systems. A matrix may have more rows and columns, which are not read.
 
     A coordinate whose row and column are zero gets its value in `unseen`. A symmetric matrix is read from
     its upper half. The condition number is judged by how far the inverse stretches two fixed vectors.
     """
-    d = right.shape[1]
-    if symmetric:
-        matrices = np.where(np.tri(d, dtype=bool), matrices.swapaxes(1, 2), matrices)
-    sizes = np.abs(matrices.diagonal(axis1=1, axis2=2))
-    empty = sizes == 0
-    if empty.any():
-        empty &= ~(matrices.any(axis=1) | matrices.any(axis=2))
-    scales = 1 / np.sqrt(sizes + empty)
-    scaled = matrices * scales[:, :, None] * scales[:, None]
-    scaled[:, range(d), range(d)] += _NUDGE + empty
-    sides = np.empty((len(right), d, 3))
-    sides[..., 0], sides[..., 1:] = right * scales, np.cos(np.arange(1, 2 * d + 1) ** 2).reshape(d, 2)
-    found = _solutions(scaled, sides)
-    condition = np.abs(found[..., 1:]).max(axis=(1, 2)) * np.abs(scaled).max(axis=(1, 2))
-    return np.where(empty, unseen, found[..., 0] * scales), condition < _WELL_POSED
+    count, d = right.shape
+    diagonals = np.abs(matrices[:, :d, :d].diagonal(axis1=1, axis2=2))
+    if (empty := diagonals == 0).any() and not symmetric:
+        empty &= ~(matrices[:, :d, :d].any(axis=1) | matrices[:, :d, :d].any(axis=2))
+    scales, sides = 1 / np.sqrt(diagonals + empty), np.empty((count, 3, d))
+    sides[:, 0], sides[:, 1:] = right * scales, np.cos(np.arange(1, 2 * d + 1) ** 2).reshape(2, d)
+    room, largest = Vectors(d, -(-(d + 3) // WIDE), lanes=WIDE), np.ones(count)
+    _eliminate(
+        np.ascontiguousarray(matrices),
+        symmetric,
+        scales,
+        empty,
+        sides,
+        room,
+        room.array.reshape(d, -1),
+        largest,
+    )
+    condition = np.abs(sides[:, 1:]).max(axis=(1, 2)) * largest
+    return np.where(empty, unseen, sides[:, 0] * scales), condition < _WELL_POSED
 
 
-def _solutions(matrices: Floats, sides: Floats) -> Floats:
-    """NaN for a singular system, where NumPy would refuse the whole stack."""
-    try:
-        return np.asarray(np.linalg.solve(matrices, sides))
-    except np.linalg.LinAlgError:
-        return np.array([*map(_solutions, matrices, sides)]) if matrices.ndim > 2 else sides * np.nan
+@kernel
+def _eliminate(
+    matrices: Floats,
+    symmetric: bool,
+    scales: Floats,
+    empty: Any,
+    sides: Floats,
+    rows: Any,
+    a: Floats,
+    largest: Floats,
+) -> None:
+    """Gaussian elimination, in `a`, which is `rows` as numbers. Solutions replace the three `sides`.
+
+    LAPACK takes several times as long on a small system. `largest` gets the largest pivot.
+    """
+    d = len(a)
+    for n in range(len(matrices)):
+        most = 1.0
+        for i in range(d):
+            for j in range(np.uint64(symmetric * i // WIDE * WIDE), np.uint64(d)):
+                a[i, j] = matrices[n, i, j] * scales[n, i] * scales[n, j]
+            a[i, i] += empty[n, i]
+            a[i, d], a[i, d + 1], a[i, d + 2] = sides[n, 0, i], sides[n, 1, i], sides[n, 2, i]
+        for k in range(d):
+            pivot = k
+            for i in range(d if symmetric else k, d):
+                if abs(a[i, k]) > abs(a[pivot, k]):
+                    pivot = i
+            for j in range(len(rows[k]) if pivot > k else 0):
+                rows[k][j], rows[pivot][j] = rows[pivot][j], rows[k][j]
+            most, inverse = max(most, abs(a[k, k])), 1 / a[k, k]
+            for i in range(k + 1, d):
+                multiple = (a[k, i] if symmetric else a[i, k]) * inverse
+                for j in range((i if symmetric else k) // WIDE, len(rows[i])):
+                    rows[i][j] -= multiple * rows[k][j]
+        x, y, z = sides[n, 0], sides[n, 1], sides[n, 2]
+        for i in range(d - 1, -1, -1):
+            p, q, r = a[i, d], a[i, d + 1], a[i, d + 2]
+            for j in range(np.uint64(i + 1), np.uint64(d)):
+                p, q, r = p - a[i, j] * x[j], q - a[i, j] * y[j], r - a[i, j] * z[j]
+            x[i], y[i], z[i] = p / a[i, i], q / a[i, i], r / a[i, i]
+        largest[n] = most
 
 
-def interpolated(features: Floats, response: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def interpolated(features: Floats, response: Floats) -> Solutions:
     """As `solved`, the shortest weights that fit every row exactly. They are a sum of the rows."""
-    shares, clear = solved(features @ features.swapaxes(1, 2), response, 0.0, symmetric=False)
+    shares, clear = solved(features @ features.swapaxes(1, 2), response, 0.0, symmetric=True)
     return (shares[:, None] @ features)[:, 0], clear
+
+
+def shortest(matrices: Floats, right: Floats, ranks: ArrayLike) -> Solutions:
+    """As `solved`, the shortest solutions of systems that have at most `ranks` independent rows.
+
+    One is trusted only if so many rows are clearly independent. Then no small number is taken for a zero.
+    """
+    (count, height, d), entries = matrices.shape, -(-matrices.shape[2] // WIDE)
+    rows, clear = Vectors(count, height + 1, entries, lanes=WIDE), np.ones(count, bool)
+    (numbers := rows.array.reshape(count, height + 1, entries * WIDE))[:, :height, :d] = matrices
+    squares, left = np.empty((2, height))
+    _orthogonalise(rows, np.array(right, order="C"), np.full(count, ranks), squares, left, clear)
+    return numbers[:, height, :d], clear
+
+
+@kernel
+def _orthogonalise(
+    systems: Any, sides: Floats, ranks: Any, squares: Floats, left: Floats, clear: Any
+) -> None:
+    """Gram–Schmidt, each time on the row that has the most `left`. The solution grows in one more row."""
+    for n in range(len(systems)):
+        rows, right, w = systems[n], sides[n], systems[n][len(left)]
+        for i in range(len(left)):
+            left[i] = squares[i] = lane_sum(one_sum(rows[i], rows[i], 0, len(w)))
+        for _ in range(ranks[n]):
+            pivot, share = -1, _WELL_POSED**-2
+            for i in range(len(left)):
+                if left[i] > share * squares[i]:
+                    pivot, share = i, left[i] / squares[i]
+            if pivot < 0:
+                clear[n] = False
+                break
+            q, inverse, left[pivot] = rows[pivot], 1 / left[pivot], 0.0
+            for j in range(len(w)):
+                w[j] += right[pivot] * inverse * q[j]
+            for i in range(len(left)):
+                if left[i]:
+                    row, total = rows[i], zero(q)
+                    along = lane_sum(one_sum(row, q, 0, len(q))) * inverse
+                    for j in range(len(q)):
+                        row[j] = entry = row[j] - along * q[j]
+                        total += entry * entry
+                    left[i], right[i] = lane_sum(total), right[i] - along * right[pivot]

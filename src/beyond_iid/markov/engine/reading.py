@@ -15,6 +15,7 @@ from beyond_iid.native.generators import fill_words, new_generators, uniform
 from beyond_iid.native.jit import Typed, address_of, inline, kernel
 from beyond_iid.native.vectors import call_at, lanes
 
+_SHORT_ROUND = 16  # steps, up to which rounds are made four at a time
 _LONG_ROUND = 128  # samples, beyond which one round is made at a time
 
 
@@ -26,19 +27,19 @@ class Reading:
         self.length = plan.definition.round_length - source.skipped  # the samples that a round makes
         self.uses = self.length if order is None else len(order)
         self._block, self._rounds = source.block_length(layout), 1  # made at a time, if there is an order
+        self.has_short_rounds = self.uses <= _SHORT_ROUND
         if not source.by_round and self.length <= _LONG_ROUND:
             self._rounds = max(1, self._block // max(self.length, self.uses))
-            if self.uses == 1:  # as for the length of a block
+            if self.has_short_rounds:  # as for the length of a block
                 self._rounds = max(4, self._rounds // 4 * 4)
         self._size = self._block if order is None else self._rounds * self.length
+        self._kernels: tuple[int, ...] = ()
         self.scratch = 2 * (self._block + self._size) * source.floats(layout)
 
     def batch(self, numbers: NDArray[np.uint64], learn: Any, learner: Any) -> Typed:
         """The batch for `take_rounds`. The kernel `learn` takes these replicates' samples into `learner`."""
         layout, definition, order = self.layout, self.plan.definition, self.order
         chains, samples = self.source.begin(self.plan.seed, numbers, layout, self._size)
-        make, choose = address_of(self.source.make, chains, samples, 0, 0, 0), 0
-        learn = with_update(learn, definition, address_of)(learner, samples, (0, 0, np.empty(0)))
         slots, generators = layout.numbers(0, dtype=np.uint64), layout.numbers(0, 4, dtype=np.uint64)
         chosen = samples
         if order is not None:
@@ -50,10 +51,14 @@ class Reading:
         if not definition.is_random or layout.unit == 1:
             chosen = chosen._replace(rows=samples.rows)
         orders = _Orders(self.length, self.uses, generators, slots, chosen)
-        if order is not None:
-            choose = address_of(_choose, samples, orders, 0, 0, 0)
+        parts = learner, chains, made, ordered = tuple(map(Typed, (learner, chains, samples, orders)))
+        self._kernels = self._kernels or (  # they are the same for every batch
+            address_of(self.source.make, chains, made, 0, 0, 0),
+            0 if order is None else address_of(_choose, made, ordered, 0, 0, 0),
+            with_update(learn, definition, address_of)(learner, made, (0, 0, np.empty(0))),
+        )
         units = -(-distinct(numbers) // layout.unit), layout.lanes // layout.unit
-        return Typed(((make, choose, learn), learner, chains, samples, orders, units, self.stop.flag))
+        return Typed((self._kernels, *parts, units, self.stop.flag))
 
 
 class _Orders(NamedTuple):

@@ -12,7 +12,7 @@ from beyond_iid.markov.engine.layout import FEW_FEATURES, Layout, Samples
 FEW_DRAWN = 20
 _BLOCK_FLOATS = 2**12  # of rows in use, which stay in the first-level cache
 _PATH_FLOATS = 2**16  # and those that stay in the second
-_SHORT_BLOCK, _LONGEST_BLOCK = 32, 512
+_SHORT_BLOCK, _LONGEST_BLOCK = 16, 512
 
 
 class SampleSource(NamedTuple):
@@ -32,6 +32,10 @@ class SampleSource(NamedTuple):
     shares_rows: bool = False  # whether one replicate's rows are those of a fixed table
     draws_wide_alone: bool = False  # whether wide rows are drawn a replicate at a time
     gives_responses: bool = False  # as its targets, in place of the residuals at w*
+    # The most that replicates' first so many directions span, from the seed and their numbers.
+    span: Callable[[np.random.SeedSequence, NDArray[np.uint64], int], Any] = lambda seed, numbers, count: (
+        count
+    )
 
     def layout(self, dimension: int, lanes: int) -> Layout:
         """Where every coordinate is drawn, padding is dear, so more of them keep to their lane."""
@@ -59,7 +63,7 @@ class SampleSource(NamedTuple):
         layout, length = self.layout(len(optimum), 1), _SHORT_BLOCK
         size = max(1, _PATH_FLOATS // self.floats(layout))
         chains, samples = self.begin(seed, np.array([[number]], np.uint64), layout, size)
-        while length := min(4 * length, size):
+        while length := min(8 * length, size):
             self.make(chains, samples, 0, 0, length)
             rows = samples.rows.array[samples.at.array[:length, 0]].reshape(length, -1)
             parts = [rows[:, k * layout.padded :][:, : len(optimum)] for k in range(self.vectors)]

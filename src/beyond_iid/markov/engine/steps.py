@@ -30,6 +30,7 @@ class Runs(NamedTuple):
 
     uses: int  # steps in a round
     batched: bool
+    joins_rounds: bool  # whether four steps that go together may belong to several rounds
     probe: int  # the entry of a row at which the probe begins
     factors: NDArray[np.float64]  # of the step, one for each run
     iterates: Any  # [unit, run, copy]
@@ -53,18 +54,19 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
         t, use, copies = 0, first % uses, len(iterates)
         while t < count:
-            stop = count if uses == 1 else min(count, t + uses - use)
+            stop = count if runs.joins_rounds else min(count, t + uses - use)
             alone = t  # where single steps begin
             if copies == 1:
                 alone += (stop - t) // 4 * 4
-                if uses > 1 and not use:
-                    _begin_round(sums, iterates[0], runs.batched)
+                if uses > 1 and runs.batched and not use:
+                    _begin_round(sums, iterates[0], True)
                 _in_fours(runs, iterates[0], sums, samples, (t, alone), (factor, schedule, first))
+                use = (first + alone) % uses if alone < stop else 0
             total, copy = copied(room_for(sums[_TOTAL]), sums[_TOTAL]), use % copies if use else 0
             for k in range(alone, stop):
                 w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
                 before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, -zero(w)
-                is_summed = summing and (uses == 1 or (copies > 1 and use + k - t < copies))
+                is_summed = summing and use < copies and not (runs.batched and uses > 1)
                 for j in range(len(w)):
                     prediction += x[runs.probe + j] * before[j]
                 pull = _step(factor, schedule, first + k) * (target - totalled(prediction, target))
@@ -73,7 +75,7 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
                     w[j] = entry + pull * x[j]
                     if is_summed:
                         total[j] += entry
-                copy = copy + 1 if copy + 1 < copies else 0
+                use, copy = use + 1 if use + 1 < uses else 0, copy + 1 if copy + 1 < copies else 0
             copied(sums[_TOTAL], total)
             t, use = stop, 0
 
@@ -89,6 +91,9 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
     w, total = copied(room_for(iterate), iterate), copied(room_for(sums[_TOTAL]), sums[_TOTAL])
     chained, anchor = runs.uses == 1 or not runs.batched, sums[_ANCHOR]
     is_summed = runs.uses == 1 and runs.summing[0]
+    due = span[1] + 4  # the next step that begins a round, if the iterate before it is wanted
+    if chained and runs.uses > 1 and runs.summing[0]:
+        due = span[0] + -(first + span[0]) % runs.uses
     for t in range(span[0], span[1], 4):
         xa, xb, xc, xd = rows[at[t, 0]], rows[at[t + 1, 0]], rows[at[t + 2, 0]], rows[at[t + 3, 0]]
         a = b = c = d = ba = ca = cb = da = db = dc = -zero(w)  # which the compiler need not add
@@ -111,6 +116,11 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
             pc = pc - sc * totalled(ca, like) * pa - sc * totalled(cb, like) * pb
             pd = pd - sd * totalled(da, like) * pa - sd * totalled(db, like) * pb
             pd = pd - sd * totalled(dc, like) * pc
+        while due < t + 4:
+            qa, qb, qc = int(due > t) * pa, int(due > t + 1) * pb, int(due > t + 2) * pc
+            for j in range(len(w)):
+                total[j] += (w[j] + qa * xa[j]) + (qb * xb[j] + qc * xc[j])
+            due += runs.uses
         for j in range(len(w)):
             wa = w[j]
             wb = wa + pa * xa[j]

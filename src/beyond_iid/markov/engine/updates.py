@@ -28,6 +28,7 @@ from beyond_iid.native.jit import uncached
 # Nothing of a user's is kept on disk, since the user's file may change.
 _compiled = cache(uncached)
 _UPDATES: dict[Hashable, Any] = {}  # by snapshot
+_COORDINATEWISE: dict[Hashable, bool] = {}
 
 
 def with_update(
@@ -100,7 +101,15 @@ def is_coordinatewise(definition: Definition, dimension: int) -> bool:
 
     It is run on symbols, so no scale of the numbers can hide a difference. It raises if the update branches.
     """
-    update, count, entries = definition.stepper.update, 2 + definition.memory_vectors, -(-dimension // WIDE)
+    count = 2 + definition.memory_vectors
+    if (key := (snapshot(update_and_parameters(definition)), count, dimension)) not in _COORDINATEWISE:
+        _COORDINATEWISE[key] = _acts_alike(definition.stepper.update, count, dimension)
+    return _COORDINATEWISE[key]
+
+
+def _acts_alike(update: Callable[..., None], count: int, dimension: int) -> bool:
+    """On `count` rows: w, x and the memory."""
+    entries = -(-dimension // WIDE)
     whole = np.array([[_Term(row, j) for j in range(WIDE * entries)] for row in range(count)])
     apart, zeros = whole.copy(), np.zeros((count, entries))
     numbers: Any = _Term("residual"), _Term("step")

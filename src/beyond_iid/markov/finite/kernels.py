@@ -3,6 +3,7 @@
 Data drop walks the chain P^K and a gap is one draw from P^gap, so skipped samples are never made.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Floats, run
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.in_lanes import lane_simulation, stride_of
-from beyond_iid.markov.engine.lanes import lanes_for, round_of
+from beyond_iid.markov.engine.lanes import lanes_for, round_of, squared_lengths
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples, of_unit
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.sources import SampleSource
@@ -32,9 +33,10 @@ _AXIS_STEP = 2  # a step of the kernel for axes costs as much as this many coord
 def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
     """The plan's results from the quickest kernel that applies, if any. They all read the same samples."""
     problem, definition, round_, simulator = tables.problem, plan.definition, round_of(plan.definition), None
+    risks = partial(squared_lengths, problem.covariance_root)
     if definition.takes_move or not (tables.by_state and problem.is_regression):
         source = move_source(tables, not definition.is_plain, definition.takes_move)
-        return lane_simulation(problem, source, plan)
+        return lane_simulation(problem, source, plan, risks)
     if definition.solves:
         simulator = tally_simulator(tables, plan)
     elif round_ is not None and round_.steps == round_.instances and not round_.gap:
@@ -45,8 +47,8 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
         elif tables.on_axes:
             simulator = axis_simulator(tables, plan, round_, walk, lanes_for(plan))
     if simulator is None:
-        return lane_simulation(problem, _source(tables, definition), plan)
-    return run(plan, simulator, problem.optimum, problem.risk_of_errors)
+        return lane_simulation(problem, _source(tables, definition), plan, risks)
+    return run(plan, simulator, problem.optimum, risks)
 
 
 def _source(tables: Tables, definition: Definition) -> SampleSource:

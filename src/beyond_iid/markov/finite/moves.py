@@ -1,6 +1,7 @@
 """The moves of any finite chain, dense or sparse: rewards, traces and ratios."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, of_unit
 from beyond_iid.markov.engine.sources import SampleSource
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
+from beyond_iid.markov.finite.tallies import states_seen
 from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
 from beyond_iid.native.generators import fill_words, uniform
 from beyond_iid.native.jit import inline, kernel
@@ -45,7 +47,8 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
         law = in_entries(rows, layout), tables.padded, discount, problem.trace, vectors
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
-    return SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
+    source = SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
+    return source._replace(span=partial(states_seen, tables)) if tables.by_state else source
 
 
 @inline

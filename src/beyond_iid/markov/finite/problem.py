@@ -17,7 +17,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beyond_iid._support.arguments import real_array, weight_vector
-from beyond_iid.markov.engine.batches import squared_lengths
 from beyond_iid.markov.engine.definition import overrides
 from beyond_iid.markov.engine.least_squares import Factor, Fit
 from beyond_iid.markov.engine.plan import RunPlan
@@ -195,7 +194,7 @@ class FiniteProblem:
 
     def risk_of_errors(self, errors: np.ndarray) -> np.ndarray:
         """The excess risk of each w − w* of a stack."""
-        return squared_lengths(self.covariance_root, errors)
+        return np.asarray(np.square(errors @ self.covariance_root.T).sum(axis=-1))
 
     def path(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Blocks of samples from the chain, without end. The noise is Gaussian."""

@@ -1,5 +1,6 @@
 """Least squares on a finite chain in O(1) a sample: it needs only each state's visits and summed noise."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,22 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, lanes_for
+from beyond_iid.markov.engine.layout import WIDE, Layout, Samples, new_samples
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.engine.normal_equations import has_safe_scales, interpolated, solved
+from beyond_iid.markov.engine.normal_equations import (
+    Products,
+    add_products,
+    has_safe_scales,
+    interpolated,
+    solved,
+)
 from beyond_iid.markov.engine.plan import RunPlan, distinct
-from beyond_iid.markov.finite.tables import Tables
+from beyond_iid.markov.finite.tables import Tables, in_entries
 from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
-from beyond_iid.native.jit import kernel
-from beyond_iid.native.vectors import call_at, lanes
+from beyond_iid.native.jit import address_of, kernel
+from beyond_iid.native.vectors import Vectors, call_at, lanes
+
+_ROWS = 32  # of states, whose products are added at a time
 
 
 def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
@@ -39,30 +49,48 @@ def tally_simulator(tables: Tables, plan: RunPlan) -> Simulator:
     return Simulator(begin, lanes_for(plan), work=4, state=4 * states + 6 * d * d, scratch=32 * BLOCK)
 
 
+def states_seen(tables: Tables, seed: np.random.SeedSequence, numbers: NDArray[np.uint64], count: int) -> Any:
+    """How many different states each of these replicates meets in its first `count` samples."""
+    states, walk = len(tables.problem.features), tables.walk(1, stays=True)
+    tallies = np.zeros((len(numbers), states, 2))
+    _tally(new_chains(seed, numbers[:, None], BLOCK, states, False).sampled_by(walk), walk, tallies, count)
+    return np.count_nonzero(tallies[..., 0], axis=1)
+
+
 def _errors(tables: Tables, tallies: Floats) -> Floats:
     """ŵ − w* for each replicate."""
-    problem, (means, deviations), visits = tables.problem, tables.targets.T, tallies[..., 0]
-    d, noise, seen = problem.dimension, deviations * tallies[..., 1], np.count_nonzero(visits, axis=1)
-    errors, clear = np.zeros((len(visits), d)), np.zeros(len(visits), bool)
+    problem, deviations, visited = tables.problem, tables.targets[:, 1], tallies[..., 0] > 0
+    d, seen = problem.dimension, np.count_nonzero(visited, axis=1)
+    errors, clear = np.zeros((len(seen), d)), np.zeros(len(seen), bool)
 
-    def rows(chosen: Any, count: int) -> tuple[Floats, Floats]:
-        """For replicates that saw `count` states, a row and a response that stand for the visits to each."""
-        replicates, states = (indices.reshape(-1, count) for indices in np.nonzero(visits[chosen]))
-        roots, sums = np.sqrt(visits[chosen][replicates, states]), noise[chosen][replicates, states]
-        return roots[..., None] * problem.features[states], roots * problem.response[states] + sums / roots
+    def rows(chosen: Any) -> tuple[Floats, Floats]:
+        """For replicates that saw equally many states, a row and a response for all the visits to each."""
+        states = np.flatnonzero(visited[chosen]).reshape(len(chosen), -1) % len(deviations)
+        visits, noise = np.moveaxis(tallies[np.c_[chosen], states], -1, 0)
+        response = problem.response[states] + deviations[states] * noise / visits
+        return np.sqrt(visits)[..., None] * problem.features[states], np.sqrt(visits) * response
 
     if has_safe_scales(problem.covariance):
-        enough = seen >= d
-        sums, targets = np.zeros((enough.sum(), d + 1, d)), (visits * means + noise)[enough]
-        _add_products(sums, np.array(problem.features, order="C"), visits[enough], targets)
-        errors[enough], clear[enough] = solved(sums[:, :d], sums[:, d], -problem.optimum, symmetric=True)
-        for count in np.unique(seen[~enough]):
-            weights, clear[seen == count] = interpolated(*rows(seen == count, count))
-            errors[seen == count] = weights - problem.optimum
+        if (enough := seen >= d).any():
+            sums = _products(tables, tallies[enough])
+            errors[enough], clear[enough] = solved(sums, sums[:, -1, :d], -problem.optimum, symmetric=True)
+        for chosen in (np.flatnonzero(seen == count) for count in np.unique(seen[~enough])):
+            weights, clear[chosen] = interpolated(*rows(chosen))
+            errors[chosen] = weights - problem.optimum
     for at in np.flatnonzero(~clear):
-        (features,), (response,) = rows([at], seen[at])
+        (features,), (response,) = rows([at])
         errors[at] = Factor.of(features, response).weights() - problem.optimum
     return errors
+
+
+def _products(tables: Tables, tallies: Floats) -> Floats:
+    """Each replicate's sums, as in `Products`."""
+    layout = Layout(tables.problem.dimension, 1, few=0)
+    sums = Vectors(len(tallies), layout.dimension + 4, layout.entries, lanes=WIDE)
+    products, samples = Products(layout.dimension, 0, sums), new_samples(layout, _ROWS)
+    add = address_of(add_products, None, None, products, samples, (0, 0))
+    _add_visits(add, products, samples, in_entries(tables.at_optimum, layout), tables.targets, tallies)
+    return sums.array.reshape(len(tallies), layout.dimension + 4, layout.padded)
 
 
 @kernel
@@ -80,14 +108,19 @@ def _tally(chains: Chains, walk: Walk, tallies: Floats, samples: int) -> None:
 
 
 @kernel
-def _add_products(sums: Floats, features: Floats, visits: Any, targets: Any) -> None:
-    """For each replicate, the rows of Σ x xᵀ, of which the upper half is made, and then Σ x·target."""
-    d = features.shape[1]
-    for replicate in range(len(visits)):
-        for state in range(len(features)):
-            x, count = features[state], visits[replicate, state]
-            for i in range(d + 1 if count else 0):
-                weight, first = (count * x[i], i & -8) if i < d else (targets[replicate, state], 0)
-                row, part = sums[replicate, i, first:], x[first:]
-                for j in range(len(row) if weight else 0):
-                    row[j] += weight * part[j]
+def _add_visits(
+    add: int, products: Products, samples: Samples, table: Any, laws: Floats, tallies: Floats
+) -> None:
+    """The n visits to a state are one sample, with √n times its features and its mean target."""
+    (rows, at, targets), held = samples, 0
+    for replicate in range(len(tallies)):
+        for state in range(len(table)):
+            if tallies[replicate, state, 0]:
+                root = math.sqrt(tallies[replicate, state, 0])
+                for j in range(len(rows[held])):
+                    rows[held][j] = root * table[state][j]
+                targets[held] = root * laws[state, 0] + laws[state, 1] * tallies[replicate, state, 1] / root
+                held += 1
+            if held == len(at) or state == len(table) - 1:
+                call_at(add, None, None, products, Samples(rows, at[:held], targets), (replicate, 0))
+                held = 0
