@@ -137,7 +137,8 @@ def _outline_of(tree: ast.Module) -> _Outline:
                 imports += [(origin, alias.name.strip("*")) for alias in node.names]
             case ast.Name(id="CHANGES_NO_RESULT", ctx=ast.Store()):
                 counts = False
-    bare, whole = (_spelt(counts and tree, docstrings).rstrip().encode() for docstrings in (False, True))
+    parts = _spelt(counts and tree).split("\0")
+    bare, whole = ("".join(kept).rstrip().encode() for kept in (parts[::2], parts))
     return _Outline(hashlib.sha256(bare).hexdigest(), hashlib.sha256(whole).hexdigest(), imports)
 
 
@@ -172,17 +173,19 @@ def _exports(package: str) -> dict[str, str]:
     return {each.name: f"{package}.{line.module or each.name}" for line in imports for each in line.names}
 
 
-def _spelt(node: object, docstrings: bool) -> str:
-    """A tree as words that end in spaces. Empty fields are left out, as each Python version adds some."""
+def _spelt(node: object) -> str:
+    """A tree as words that end in spaces, with a NUL on each side of a docstring.
+
+    Empty fields are left out, as each Python version adds some.
+    """
     if isinstance(node, list):
-        return "".join([_spelt(item, docstrings) for item in node])
+        return "".join(map(_spelt, node))
     if not isinstance(node, ast.AST):
         return f"{node!r} "
-    if not docstrings and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-        return ""
     fields = [
-        f"{field}= {_spelt(value, docstrings)}"
+        f"{field}= {_spelt(value)}"
         for field in node._fields
         if (value := getattr(node, field, None)) is not None and value != []
     ]
-    return f"{type(node).__name__}( {''.join(fields)}) "
+    edge = "\0" * (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    return f"{edge}{type(node).__name__}( {''.join(fields)}) {edge}"

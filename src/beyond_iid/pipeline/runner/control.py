@@ -21,6 +21,7 @@ _THREADS = ("GOTO", "MKL", "NUMBA", "NUMEXPR", "OMP", "OPENBLAS")
 _MALLOC = {"mmap_threshold": 2**25, "trim_threshold": 2**28, "hugetlb": 1}
 _TUNABLES = ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())
 _ALLOCATORS = {"GLIBC_TUNABLES": _TUNABLES, "ARROW_DEFAULT_MEMORY_POOL": "system"}
+_COMPILER = {"NUMBA_OPT": "2"}  # level 3 takes longer, and the kernels, with their own vectors, gain nothing
 
 
 def set_variables() -> None:
@@ -54,7 +55,7 @@ def start_server(jobs: int) -> None:
             [sys.executable, "-P", "-m", _SERVER, str(listener.fileno()), str(jobs)],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
-            env={**_ALLOCATORS, **os.environ, **threads},
+            env={**_ALLOCATORS, **_COMPILER, **os.environ, **threads},
         )
     os.environ[client.ADDRESS] = str(address)
     atexit.register(server.communicate)  # closes its input, and waits, so that `time` counts the jobs
