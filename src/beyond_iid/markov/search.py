@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Point = tuple[float, float]  # the base-2 logarithms of a step and of a size
+Risk = Callable[[Point], float]
 
 FEWEST_ROUNDS = 16  # with fewer, a tuned step is a guess at the answer more than a way to learn it
 COARSE, _FINEST = 2.0, 1 / 16  # the strides of a descent, in doublings
+_TRUE_TRIALS, _NEAR_TIE = 12, 1.03  # after a guess; and the ratio of guesses at which a valley ends
 _BLOWN_UP = 100  # a run's risk, over an ordinary one
 
 
@@ -47,7 +49,7 @@ def blown_up(risks: np.ndarray, ordinary: float) -> Any:
     return ~(risks.max(axis=0) <= _BLOWN_UP * ordinary) | np.isinf(risks).any(axis=0)
 
 
-def descend(risk: Callable[[Point], float], steps: Iterable[float], sizes: Iterable[float]) -> Point:
+def descend(risk: Risk, steps: Iterable[float], sizes: Iterable[float]) -> Point:
     """Try every step at the first size, follow the best from size to size, and narrow round the best."""
     bests: list[Point] = []
     for size in sizes:
@@ -62,7 +64,32 @@ def descend(risk: Callable[[Point], float], steps: Iterable[float], sizes: Itera
     return point
 
 
-def _downhill(risk: Callable[[Point], float], point: Point, moves: list[Any]) -> Point:
+def descend_by_guess(risk: Risk, guess: Risk, steps: Iterable[float], sizes: Any) -> Point:
+    """`descend` on a cheap `guess`, and then move on the true `risk`, of which there are only a few trials.
+
+    The risk has a long valley, in which the step goes with the size. The guess is exact at the first size and
+    worst at the valley's far end, so both of those are tried beside its own best.
+    """
+    known: dict[Point, float] = {}
+
+    def rationed(point: Point) -> float:
+        if point not in known and sum(map(math.isfinite, known.values())) < _TRUE_TRIALS:
+            known[point] = risk(point)
+        return known.get(point, math.inf)
+
+    best = far = descend(guess, steps, sizes)
+    nearly_best = _NEAR_TIE * guess(best)
+    for leap in 8, 4, 2, 1:
+        while far[1] + leap <= sizes[-1] and guess(further := (far[0] + leap, far[1] + leap)) < nearly_best:
+            far = further
+    point = min(best, far, key=rationed)
+    for stride in 1, 1 / 2, 1 / 4:  # along the valley, and across it
+        point = _downhill(rationed, point, [(-stride, -stride), (stride, stride)])
+        point = _downhill(rationed, point, [(-stride / 2, 0), (stride / 2, 0)])
+    return min(descend(lambda at: math.inf if at[1] else guess(at), steps, sizes[:1]), point, key=risk)
+
+
+def _downhill(risk: Risk, point: Point, moves: list[Any]) -> Point:
     while True:
         moved = min(((point[0] + step, point[1] + size) for step, size in moves), key=risk)
         if not risk(moved) < risk(point) * (1 - 1e-6):

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from beyond_iid._support.arguments import whole_number
-from beyond_iid.markov.algorithms import DataDrop
+from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.plan import SampleCounts
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS
-from beyond_iid.markov.exact.risk import exact_risk, operations, rough_risk
+from beyond_iid.markov.exact.risk import exact_risk, guessed_risks, operations, rough_risk
 from beyond_iid.markov.extensions import LeastSquares, Method
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.search import COARSE, Point, blown_up, descend
+from beyond_iid.markov.search import COARSE, Point, blown_up, descend, descend_by_guess
 from beyond_iid.markov.simulation import simulate_risk
 
 _FIRST_GRID, _LATER_GRIDS = 40, 13
@@ -47,8 +47,9 @@ def tune(
 
     Risks are exact where `exact_risk` can give some hundreds of them within its limit. Otherwise, or if
     an algorithm's copies make them much slower, they are simulated, every trial from the same seed. To save
-    time, exact risks near the best are found to about 1e-5, and those of many copies to 1%. The search covers
+    time, exact risks near the best are found to about 1e-4, and those of many copies to 1%. The search covers
     a coarse grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
+    For `Parallel` it follows a first-order guess at the risk, and then corrects that with a dozen trials.
 
     A few trials do not meet the rare runs that diverge. So a simulated choice is shortened until none of
     2,048 fresh runs blows up at 1.75 times its step. On a long stream, 128 runs at 4 times its step will do.
@@ -92,6 +93,8 @@ def tune(
     if Definition(example).copies > 1 and simulated <= MOST_OPERATIONS:  # every pair of copies has its cost
         usual = build(unit / 4, _size(math.log2(samples) / 2, samples))
         calls = max(1, MOST_OPERATIONS / max(3 * simulated, _PATIENCE))  # simulation also chooses less well
+    if is_guessed := type(example) is Parallel and not callable(example.step):
+        usual = SGD(unit / 4)  # all but a few trials then cost what SGD's do
     is_exact = affordable(problem, usual, samples, _USUAL_TRIALS * calls, rough=True)
     if not is_exact and simulated > MOST_OPERATIONS:
         raise ValueError(
@@ -109,17 +112,17 @@ def tune(
         return build(multiple * unit * 2.0 ** float(point[0]), _size(point[1], samples))
 
     @cache
-    def tried(step: float, size: int) -> float:
+    def tried(step: float, size: int, measure: Callable[[Any], float]) -> float:
         progress.update()
         try:
-            return risk_of(build(unit * 2.0 ** float(step), size))
+            return measure(build(unit * 2.0 ** float(step), size))
         except ValueError as error:  # a size that the class refuses, or that is past a limit
             refusals.append(error)
             return math.inf
 
-    def risk(point: Point) -> float:
+    def risk(point: Point, measure: Callable[[Any], float] = risk_of) -> float:
         allowed = steps[-1] <= point[0] <= ceiling and point[1] >= 0 and (has_size or not point[1])
-        return tried(point[0], _size(point[1], samples)) if allowed else math.inf
+        return tried(point[0], _size(point[1], samples), measure) if allowed else math.inf
 
     def holds(point: Point, multiple: float, batches: int) -> bool:
         ordinary = problem.excess_risk(np.broadcast_to(start, len(problem.optimum))) + risk(point)
@@ -134,6 +137,11 @@ def tune(
         return not any(blown_up(risks, ordinary) for risks in runs)
 
     with tqdm(desc="tuning", unit=" trials", delay=5, leave=False) as progress:
+        if is_exact and is_guessed:
+            guess = partial(risk, measure=guessed_risks(problem, samples, start))
+            if math.isfinite(guess(best := descend_by_guess(risk, guess, steps, sizes))):
+                return method(best)
+            refusals.clear()  # they name the guess's methods, not the caller's
         while math.isfinite(risk(best := descend(risk, steps, sizes))):
             checks = [_QUICK_CHECK, _CHECK] if samples >= _LONG else [_CHECK]
             if is_exact or best[0] - _RETREAT < steps[-1] or any(holds(best, *check) for check in checks):

@@ -26,7 +26,7 @@ from beyond_iid.markov import (
     stable_step,
     two_point_chain,
 )
-from beyond_iid.markov.exact import krylov, krylov_costs, routes, squaring
+from beyond_iid.markov.exact import implicit, krylov, krylov_costs, routes, squaring
 from beyond_iid.markov.exact.risk import rough_risk
 
 
@@ -376,11 +376,13 @@ def test_a_rough_risk_holds_at_steps_too_short_for_float64(problem, kind, sample
     methods = [kind(reach / samples) for reach in (0.1, 10, 300, 3000)]
     expected = [exact_risk(problem, method, samples, 1) for method in methods]
     only("krylov")
+    monkeypatch.setattr(implicit, "applies", lambda *arguments: False)
     assert [rough_risk(problem, each, samples, 1) for each in methods] == pytest.approx(expected, 1e-2, 0)
 
 
 @pytest.mark.parametrize("reach", [30, 100])
-def test_a_rough_risk_does_not_overstate_the_lasting_bias(reach):
+def test_a_rough_risk_does_not_overstate_the_lasting_bias(reach, monkeypatch):
+    monkeypatch.setattr(implicit, "applies", lambda *arguments: False)
     chain = dense_chain(5, 2, leaving=1e-4)
     problem = FiniteProblem(chain.transition, chain.features * [1, 1e-3], chain.response)
     method = SGD(reach * problem.condition / 10**18)

@@ -19,6 +19,7 @@ and their memory:
     krylov     k (n m + e) m² + k² n m²    large chains at a constant step, with k ≤ 800 vectors;
                (n m²)³                     or by the resolvent, for plain updates; (n m)³ on a regression
 
+`implicit` is a fourth, for `tune`, which needs few digits: (n m²)³, whatever the chain, the step and T.
 `krylov_costs` foresees k from a model of the spectrum, mostly to within a fifth. A small step costs little,
 but a chain that mixes slowly needs many vectors. Each round that the system remembers adds a rounding error
 there, so past some 1e8 only squaring will do. On a sparse chain, each sample that is skipped costs a product.

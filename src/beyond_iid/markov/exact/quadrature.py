@@ -14,7 +14,7 @@ _FIT_TOLERANCE = 1e-12  # of the whole sum, for the sum of a fit's residuals
 _ROUNDING = 2.0**-48  # of any term, beside the largest
 _FITS = (17, 13), (33, 25)  # nodes and degree, in turn; the nodes to spare test the fit
 _SHORTEST_FITTED = 40
-_ROUGH_TOLERANCE, _MOST_ROUGH_NODES = 1e-2, 12
+_ROUGH_TOLERANCE, _UNRESOLVED, _MOST_ROUGH_NODES = 1e-2, 0.3, 12
 
 
 def terms_needed(modes: np.ndarray | None, copies: int, rough: bool) -> float:
@@ -64,7 +64,7 @@ def tapered_sum(terms: Terms, end: int, least: np.ndarray, modes: np.ndarray | N
 
 
 def rough_tapered_sum(terms: Terms, end: int, modes: np.ndarray) -> np.ndarray:
-    """The same from a few terms, with no check. Gaps are added until the rule holds for λ^g and λ^(end − g).
+    """The same from a few terms. Gaps are added until the rule holds for λ^g and λ^(end − g).
 
     To first order in the step, a term is a constant plus such powers of the chain's `modes` λ.
     """
@@ -79,13 +79,17 @@ def rough_tapered_sum(terms: Terms, end: int, modes: np.ndarray) -> np.ndarray:
     rows = np.vstack([np.full(len(gaps), 10 / size), (powers.T / scales).real.T, (powers.T / scales).imag.T])
     left = wanted = np.concatenate([[10], (sums / scales).real, (sums / scales).imag])  # constants count most
     chosen: list[Any] = []
-    unused = rows / np.linalg.norm(rows, axis=0)
+    unused = rows = rows / (norms := np.linalg.norm(rows, axis=0))
     while len(chosen) < min(_MOST_ROUGH_NODES, len(gaps)) and np.abs(left).max() > _ROUGH_TOLERANCE:
         lengths = np.linalg.norm(unused, axis=0)
         chosen.append(best := np.argmax(np.abs(left @ unused) / (lengths + 1e-2)))  # twins need huge weights
         along = unused[:, best] / lengths[best]
         left, unused = left - along * (along @ left), unused - np.outer(along, along @ unused)
-    weights = np.linalg.lstsq(rows[:, chosen], wanted)[0]
+    if np.abs(left).max() > _UNRESOLVED:
+        raise ValueError(
+            f"the chain is too nearly periodic to sum the covariances of {end} copies from a few"
+        )
+    weights = np.linalg.lstsq(rows[:, chosen], wanted)[0] / norms[chosen]
     values, errors = terms(gaps[chosen])
     return np.array([weights @ values, np.abs(weights) @ errors])
 

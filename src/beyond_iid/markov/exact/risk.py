@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
 from beyond_iid.markov.engine.plan import SampleCounts
 from beyond_iid.markov.exact.request import Request
 from beyond_iid.markov.extensions import Method
 from beyond_iid.markov.finite.problem import FiniteProblem
+
+_DOUBT = 1.003  # of a guess, so that a tie goes to one instance
 
 
 @dataclass(frozen=True)
@@ -121,10 +124,45 @@ def exact_error(
     return ErrorParts(request.shaped(found.risks), request.shaped(mean), request.shaped(bias), spreads)
 
 
-def rough_risk(problem: FiniteProblem, algorithm: Method, samples: SampleCounts, start: ArrayLike) -> Any:
-    """`exact_risk` with less work, for ranking settings: to about 1e-5, and 1e-2 between many copies."""
-    request = Request(problem, algorithm, samples, start, True, rough=True)
-    return request.shaped(request.result().risks)
+def rough_risk(problem: FiniteProblem, algorithm: Method, samples: int, start: ArrayLike) -> float:
+    """`exact_risk` with less work, for ranking settings: to about 1e-4, and 1e-2 between many copies."""
+    return float(Request(problem, algorithm, samples, start, True, rough=True).result().risks[0])
+
+
+class _OneInstance(DataDrop):
+    """The last of Parallel SGD's instances, by itself."""
+
+    averages_last_iterate = False
+
+
+def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Callable[[Parallel], float]:
+    """A guess at Parallel SGD's `rough_risk` that needs no covariances between its K instances.
+
+    Their mean has the bias of one. To first order in the step it moves as SGD does at 1/K of the step, and so
+    has that variance, though never more than one instance's. The next order adds a share of step·pull/2 on
+    independent samples and less on others, where the pull is the trace of the mean update's matrix.
+    """
+    x, moves = problem.features, problem.moves
+    pulls = (x[moves.origins] * (x[moves.origins] - moves.discounts[:, None] * x[moves.targets])).sum(axis=1)
+    pull = abs(problem.stationary[moves.origins] * moves.chances * moves.ratios @ pulls)
+
+    @cache
+    def bias_and_variance(method: Method) -> tuple[float, float]:
+        (risk,), _, means = Request(problem, method, samples, start, True, rough=True).result()
+        bias = min(problem.risk_of_errors(means)[0], risk) if risk < np.inf else 0.0
+        return bias, risk - bias
+
+    def guess(method: Parallel) -> float:
+        bias, own = bias_and_variance(_OneInstance(step := cast(float, method.step), method.instances))
+        if (
+            method.instances == 1 or not (_DOUBT - 1) * bias < own < np.inf
+        ):  # the variance is known, or slight
+            return bias + own
+        shared = 2 ** (round(16 * np.log2(step / method.instances)) / 16)  # rounded, so that it recurs
+        variance = bias_and_variance(SGD(shared))[1] * (1 + step * pull / 4)
+        return float(_DOUBT * (bias + min(own, variance)))
+
+    return guess
 
 
 def operations(

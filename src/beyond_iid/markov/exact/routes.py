@@ -10,7 +10,7 @@ import numpy as np
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.markov.algorithms import Pattern
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact import limits, squaring
+from beyond_iid.markov.exact import implicit, limits, squaring
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route, RouteResult, Tolerance, fits_in_memory
 from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, terms_needed
 from beyond_iid.markov.exact.subproblems import modes
@@ -22,7 +22,6 @@ _QUICK = 4e7  # operations: about a millisecond, which is less than the other ro
 _EXTRA_PRECISION = 10  # what a covariance by squaring costs, in risks
 _ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
 _ROUGH = 0.1, 1e-5  # the accuracy and the aim that will do to rank settings
-_ROUGH_PAIRS = 1e-3  # the aim between copies, whose sum is then only good to 1e-2
 _OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
 
 
@@ -38,7 +37,8 @@ class Computation:
         rough: bool = False,
         centre: np.ndarray | None = None,
     ) -> None:
-        self._haste = _haste(problem, definition, min(window.stop for window in windows)) if rough else 1
+        self._is_implicit = rough and implicit.applies(problem, definition, windows[0])
+        self._haste = _haste(problem, definition, windows[0].stop) if rough and not self._is_implicit else 1
         if (haste := self._haste) > 1:
             definition, start = copy(definition), problem.optimum + haste**0.5 * (start - problem.optimum)
             definition.step *= haste
@@ -50,8 +50,8 @@ class Computation:
         self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
         # From a stationary start, one copy and a pair at each distance stand for all of Parallel SGD's.
         # Two copies on a periodic chain can cancel, so they stay together.
-        by_pairs = _take_turns(definition) and definition.copies > min(problem.period, 2)
-        self._copies = definition.copies if by_pairs and problem.starts_stationary else 1
+        by_pairs = problem.starts_stationary and definition.copies > min(problem.period, 2)
+        self._copies = definition.copies if _take_turns(definition) and (by_pairs or self._is_implicit) else 1
         visits = visits_of_one_iterate(definition) if self._copies > 1 else _visits(definition)
         self._system = System(problem, definition, visits, start, definition.copies // self._copies, centre)
         self._routes = [self._routes_for(crossed) for crossed in (False, True)[: self._copies]]
@@ -114,8 +114,7 @@ class Computation:
         least = by_window.max(axis=1).repeat(by_window.shape[1]) / copies
 
         def shared(gaps: np.ndarray) -> np.ndarray:
-            aim = _ROUGH_PAIRS if self._is_rough else self._tolerance.aim
-            return np.array(solve(gaps, self._tolerance._replace(beside=least, aim=aim))[:2])
+            return np.array(solve(gaps, self._tolerance._replace(beside=least))[:2])
 
         if copies > 1 and np.isfinite(least).any():
             if self._is_rough and self._modes is not None:
@@ -130,6 +129,10 @@ class Computation:
         system, windows, routes = self._system, self._windows, []
         if is_constant := system.definition.step is not None:
             routes.append(Route(squaring.outcome, *squaring.cost(system, windows, crossed, self._tolerance)))
+            if self._is_implicit:  # it alone can start a pair of copies from `initial`
+                other = Route(implicit.outcome, *implicit.cost(system, crossed))
+                can_square = system.problem.starts_stationary or self._copies == 1
+                return routes if can_square and routes[0].operations < other.operations else [other]
             if fits_in_memory(routes[0].memory) and self._prefers_squaring(routes[0].operations):
                 return routes
         from beyond_iid.markov.exact import krylov_costs, stepping  # they load numba

@@ -132,7 +132,7 @@ def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[
     states, layout = len(system.first_law), stored_entries(system.size, bool(gaps[0]))
     added = lift(np.einsum("ab,pje->pbjae", np.eye(states), layout.times(system.output)))
     if gaps[0]:  # the later copy has the same future, once the chain has come to its turn
-        there = _powers(system.problem)(tuple(gaps - 1), lift) @ _powers(system.problem)(1, lift)
+        there = chain_powers(system.problem)(tuple(gaps - 1), lift) @ chain_powers(system.problem)(1, lift)
         there = there.transpose(0, 2, 1)[:, None, :, None, :, None]
         mirror = lift(layout.times(system.output, transposed=True)[:, None, :, None]) * there
         added = (added + mirror) * lift(0.5)
@@ -152,7 +152,7 @@ def round_matrices(system: System, gaps: np.ndarray, lift: Any = np.asarray) -> 
 
 def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
     """The round's map of the second moments in `layout`, or of the first moments if there is none."""
-    chain, total = _powers(system.problem)(1, lift)[..., None, None], None
+    chain, total = chain_powers(system.problem)(1, lift)[..., None, None], None
     for stage in system.stages:
         blocks = sample_maps(system, stage, lift)
         if layout is not None:
@@ -161,7 +161,7 @@ def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
         side = (n := len(system.first_law)) * blocks.shape[-1]
         matrix = _power((chain * blocks).transpose(1, 2, 0, 3).reshape(side, side), stage.repeats)
         if stage.skip:
-            matrix = _powers(system.problem)(stage.skip, lift).transpose(1, 0) @ matrix.reshape(n, -1)
+            matrix = chain_powers(system.problem)(stage.skip, lift).transpose(1, 0) @ matrix.reshape(n, -1)
             matrix = matrix.reshape(side, side)
         total = matrix if total is None else matrix @ total
     return total
@@ -170,9 +170,11 @@ def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
 def _crossed_round(system: System, gaps: np.ndarray, lift: Any) -> Any:
     """For each gap, the round's map of E[z′ zᵀ; a], where the copy z′ comes so many samples after z."""
     (stage,), n, m = system.stages, len(system.first_law), system.size
-    sample = _powers(system.problem)(1, lift)[..., None, None] * sample_maps(system, stage, lift)
+    sample = chain_powers(system.problem)(1, lift)[..., None, None] * sample_maps(system, stage, lift)
     sample = sample.transpose(0, 2, 3, 1).reshape(-1, n)
-    own, other = (sample @ _powers(system.problem)(tuple(g), lift) for g in (gaps - 1, stage.skip - gaps))
+    own, other = (
+        sample @ chain_powers(system.problem)(tuple(g), lift) for g in (gaps - 1, stage.skip - gaps)
+    )
     both = (own @ other.reshape(len(gaps), n, -1)).reshape(len(gaps), n, m, m, m, m, n)
     return both.transpose(0, 6, 4, 2, 1, 5, 3).reshape(len(gaps), n * m * m, -1)
 
@@ -196,7 +198,7 @@ def _squared(maps: Any, noise: np.ndarray, layout: StoredEntries, lift: Any) -> 
 
 
 @per_problem
-def _powers(problem: Any) -> Callable[[Any, Any], Any]:
+def chain_powers(problem: Any) -> Callable[[Any, Any], Any]:
     """The chain's powers, by the steps and the `lift`. A sweep over step sizes asks for the same at each."""
     chain = dense(problem.behaviour)
     return lru_cache(64)(lambda steps, lift: _stochastic(transition_power(chain, steps), lift))

@@ -129,6 +129,16 @@ def law_after(law: np.ndarray, transition: Any, steps: int) -> np.ndarray:
     return law
 
 
+def mean_law(law: np.ndarray, transition: np.ndarray, count: int) -> np.ndarray:
+    """The mean of the laws of `count` states in a row, of which the first has this `law`."""
+    total, power = law, transition
+    for bit in bin(count)[3:]:
+        total, power = total + total @ power, _compose(power, power)
+        if bit == "1":
+            total, power = law + total @ transition, _compose(power, transition)
+    return np.asarray(total / count)
+
+
 def hops_from_first(transition: Any) -> np.ndarray:
     """The length of the shortest path from state 0 to each state; -1 where there is none."""
     if not isinstance(transition, np.ndarray):
