@@ -23,7 +23,7 @@ Risk = Callable[[Point], float]
 
 FEWEST_ROUNDS = 16  # with fewer, a tuned step is a guess at the answer more than a way to learn it
 COARSE, _FINEST = 2.0, 1 / 16  # the strides of a descent, in doublings
-_TRUE_TRIALS, _NEAR_TIE = 12, 1.03  # after a guess; and the ratio of guesses at which a valley ends
+TRUE_TRIALS, _NEAR_TIE = 12, 1.03  # after a guess; and the ratio of guesses at which a valley ends
 _BLOWN_UP = 100  # a run's risk, over an ordinary one
 
 
@@ -73,7 +73,7 @@ def descend_by_guess(risk: Risk, guess: Risk, steps: Iterable[float], sizes: Any
     known: dict[Point, float] = {}
 
     def rationed(point: Point) -> float:
-        if point not in known and sum(map(math.isfinite, known.values())) < _TRUE_TRIALS:
+        if point not in known and sum(map(math.isfinite, known.values())) < TRUE_TRIALS:
             known[point] = risk(point)
         return known.get(point, math.inf)
 

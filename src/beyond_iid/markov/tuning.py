@@ -19,7 +19,7 @@ from beyond_iid.markov.exact.limits import MOST_OPERATIONS
 from beyond_iid.markov.exact.risk import exact_risk, guessed_risks, operations, rough_risk
 from beyond_iid.markov.extensions import LeastSquares, Method
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.search import COARSE, Point, blown_up, descend, descend_by_guess
+from beyond_iid.markov.search import COARSE, TRUE_TRIALS, Point, blown_up, descend, descend_by_guess
 from beyond_iid.markov.simulation import simulate_risk
 
 _FIRST_GRID, _LATER_GRIDS = 40, 13
@@ -90,11 +90,14 @@ def tune(
     example = build(unit / 4, min(3, samples))
     # One way for all trials, since exact and simulated risks cannot be ranked together.
     simulated, usual, calls = _simulated_operations(problem, example, samples, replicates), example, 1.0
-    if Definition(example).copies > 1 and simulated <= MOST_OPERATIONS:  # every pair of copies has its cost
+    if Definition(example).copies > 1:  # every pair of copies has its cost
         usual = build(unit / 4, _size(math.log2(samples) / 2, samples))
         calls = max(1, MOST_OPERATIONS / max(3 * simulated, _PATIENCE))  # simulation also chooses less well
-    if is_guessed := type(example) is Parallel and not callable(example.step):
+    is_guessed = type(usual) is Parallel and not callable(usual.step)
+    if is_guessed := is_guessed and affordable(problem, usual, samples, TRUE_TRIALS, rough=True):
         usual = SGD(unit / 4)  # all but a few trials then cost what SGD's do
+    elif simulated > MOST_OPERATIONS:  # a search over few copies is better than none
+        usual = example
     is_exact = affordable(problem, usual, samples, _USUAL_TRIALS * calls, rough=True)
     if not is_exact and simulated > MOST_OPERATIONS:
         raise ValueError(

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from beyond_iid.markov import SGD, DataDrop, FiniteProblem, Parallel, RewardProcess, exact_risk, tune
-from beyond_iid.markov.exact import implicit, krylov, squaring
+from beyond_iid.markov.exact import implicit, krylov_costs, squaring
+from beyond_iid.markov.exact.limits import RouteResult
 from beyond_iid.markov.exact.risk import guessed_risks, rough_risk
 
 
@@ -107,6 +108,18 @@ def test_no_point_of_a_grid_does_better_than_the_tuned_instances(shape, samples)
     )
 
 
+def test_implicit_steps_take_over_from_a_krylov_space_that_fails(monkeypatch):
+    def failing(by_resolvent, most, system, windows, gaps, wanted):
+        attempts.append(by_resolvent)
+        return RouteResult(np.ones((1, 1)), np.ones((1, 1)), np.zeros((1, 5)))
+
+    attempts, arguments = [], (chain("sticky", states=40, dimension=5), SGD(0.01), 10**6, 1)
+    expected = exact_risk(*arguments)
+    monkeypatch.undo()
+    monkeypatch.setattr(krylov_costs, "outcome", failing)
+    assert rough_risk(*arguments) == pytest.approx(expected, rel=1e-4) and len(attempts) == 1
+
+
 def test_tuning_needs_no_dearer_route_and_few_pairs(monkeypatch):
     def noting(system, windows, gaps, wanted):
         pairs.append(gaps[0] > 0)
@@ -114,7 +127,7 @@ def test_tuning_needs_no_dearer_route_and_few_pairs(monkeypatch):
 
     pairs, outcome = [], implicit.outcome
     monkeypatch.setattr(implicit, "outcome", noting)
-    for dearer in squaring, krylov:
+    for dearer in squaring, krylov_costs:
         monkeypatch.setattr(dearer, "outcome", None)
     assert tune(chain("slow", "td", flat=1e-3), Parallel, 10**18).instances > 1
     assert 0 < sum(pairs) <= 13

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -135,12 +135,12 @@ class _OneInstance(DataDrop):
     averages_last_iterate = False
 
 
-def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Callable[[Parallel], float]:
+def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Callable[[Method], float]:
     """A guess at Parallel SGD's `rough_risk` that needs no covariances between its K instances.
 
     Their mean has the bias of one. To first order in the step it moves as SGD does at 1/K of the step, and so
-    has that variance, though never more than one instance's. The next order adds a share of step·pull/2 on
-    independent samples and less on others, where the pull is the trace of the mean update's matrix.
+    has that variance, though never more than one instance's. The next order adds a share between 0 and about
+    step·pull/2, where the pull is the trace of the mean update's matrix; the guess takes the middle.
     """
     x, moves = problem.features, problem.moves
     pulls = (x[moves.origins] * (x[moves.origins] - moves.discounts[:, None] * x[moves.targets])).sum(axis=1)
@@ -152,11 +152,11 @@ def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Cal
         bias = min(problem.risk_of_errors(means)[0], risk) if risk < np.inf else 0.0
         return bias, risk - bias
 
-    def guess(method: Parallel) -> float:
-        bias, own = bias_and_variance(_OneInstance(step := cast(float, method.step), method.instances))
-        if (
-            method.instances == 1 or not (_DOUBT - 1) * bias < own < np.inf
-        ):  # the variance is known, or slight
+    def guess(method: Any) -> float:
+        if type(method) is not Parallel or callable(step := method.step) or method.instances == 1:
+            return rough_risk(problem, method, samples, start)
+        bias, own = bias_and_variance(_OneInstance(step, method.instances))
+        if not (_DOUBT - 1) * bias < own < np.inf:  # then the variance changes nothing
             return bias + own
         shared = 2 ** (round(16 * np.log2(step / method.instances)) / 16)  # rounded, so that it recurs
         variance = bias_and_variance(SGD(shared))[1] * (1 + step * pull / 4)

@@ -129,10 +129,8 @@ class Computation:
         system, windows, routes = self._system, self._windows, []
         if is_constant := system.definition.step is not None:
             routes.append(Route(squaring.outcome, *squaring.cost(system, windows, crossed, self._tolerance)))
-            if self._is_implicit:  # it alone can start a pair of copies from `initial`
-                other = Route(implicit.outcome, *implicit.cost(system, crossed))
-                can_square = system.problem.starts_stationary or self._copies == 1
-                return routes if can_square and routes[0].operations < other.operations else [other]
+            if self._is_implicit:
+                return self._routes_to_rank(routes[0], crossed)
             if fits_in_memory(routes[0].memory) and self._prefers_squaring(routes[0].operations):
                 return routes
         from beyond_iid.markov.exact import krylov_costs, stepping  # they load numba
@@ -145,6 +143,19 @@ class Computation:
         routes = [route for route in routes if route.operations <= MOST_OPERATIONS]
         require_memory(self._what, min(route.memory for route in routes))
         return [route for route in routes if fits_in_memory(route.memory)]
+
+    def _routes_to_rank(self, squared: Route, crossed: bool) -> list[Route]:
+        """The cheaper of squaring and implicit steps. On a regression, a quick Krylov space may go first."""
+        system, sure = self._system, Route(implicit.outcome, *implicit.cost(self._system, crossed))
+        if self._copies > 1 and not system.problem.starts_stationary:  # no other route starts each pair apart
+            return [sure]
+        if squared.operations < sure.operations:
+            return [squared]
+        if not system.problem.is_regression or self._windows[0].stop * _ROUND_ERROR > self._tolerance.aim:
+            return [sure]
+        from beyond_iid.markov.exact import krylov_costs
+
+        return [*krylov_costs.routes(system, self._windows, crossed, sure.operations / 2)[:1], sure]
 
     def _prefers_squaring(self, operations: float) -> bool:
         """Whether it is done before the others could be, or the run remembers too long for them."""
