@@ -16,7 +16,8 @@ The first row that applies is used. The first four need a constant step and the 
     any problem                      any definition               O(d)          engine/general
 
 A chain is sticky if it moves less than once in 17 steps. A move then costs O(d), so one on axes with a very
-large d goes to finite/axes. On the AR chain, half or more of the time goes to normal variates.
+large d goes to finite/axes, and a very short run to engine/steps. On the AR chain, half or more of the time
+goes to normal variates.
 
 The last row reads the problem's `path` a replicate at a time, and calls a random `order` from Python once a
 round. The others are tested against it, and all but `reduced` against a plain NumPy definition on the same

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.engine.layout import WIDE, Layout, Samples, copied, new_samples
-from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.engine.sources import SampleSource, Span
 from beyond_iid.native.generators import new_generators
 from beyond_iid.native.jit import kernel
 from beyond_iid.native.normal import fill_normal
@@ -84,9 +84,10 @@ def ar_source(problem: ARChain, stride: int = 1) -> SampleSource:
 
 
 @kernel
-def _make(chains: Any, samples: Samples, group: int, _: int, count: int) -> None:
+def _make(chains: Any, samples: Samples, group: int, _: int, span: Span) -> None:
     """Each row is drawn as normal variates, and becomes a sample in place."""
     (keep, spreads, sigma, states, normal, spare, noise, noise_spare), (rows, _at, targets) = chains, samples
+    count = span[1]
     fill_normal(flat(rows[:count]), normal[group], spare[group])
     if sigma:
         fill_normal(targets[:count], noise[group], noise_spare[group])

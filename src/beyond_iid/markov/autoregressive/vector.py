@@ -15,7 +15,7 @@ from beyond_iid.markov.engine.in_lanes import lane_simulation
 from beyond_iid.markov.engine.lanes import squared_lengths
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.engine.sources import SampleSource, Span
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
 from beyond_iid.native.vectors import flat, is_fixed, lanes, plain, room_for, viewed
@@ -135,9 +135,10 @@ def _root(covariance: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _make(chains: Any, samples: Samples, group: int, _: int, count: int) -> None:
+def _make(chains: Any, samples: Samples, group: int, _: int, span: Span) -> None:
     """A row is a state. Its residual at w* is the noise in the target's next value."""
     (matrices, target, states, shocks, normal, spare), (rows, _at, targets) = chains, samples
+    count = span[1]
     fill_normal(flat(shocks[:count]), normal[group], spare[group])
     for t in range(count):
         noise = room_for(shocks[t]) if is_fixed(shocks[t]) else rows[t]

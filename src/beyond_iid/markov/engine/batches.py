@@ -23,8 +23,8 @@ Floats = NDArray[np.float64]
 Advance = Callable[[int], tuple[Floats, Floats]]
 """Takes more rounds; returns the sum of the iterates that began them and the iterate now, by replicate.
 
-The sum may be anything until a window has opened. Both may be overwritten by the next call, and their
-replicates may lie along two axes.
+The sum may be anything until a window has opened. Both may be overwritten by the next call. If they have a
+third axis, it is the lanes of a group of replicates.
 """
 
 _PIECE_WORK = 2**22  # for one replicate between returns to Python: a few milliseconds
@@ -182,9 +182,15 @@ def _estimates(windows: tuple[range, ...], advance: Advance, piece: int, stopped
             sums[open_windows] += total
         sums[_selection(closes == stop)] += iterate
         done = stop
-    means = sums.reshape(len(windows), -1, sums.shape[-1])
-    means /= (closes - opens + 1)[:, None, None]
-    return np.ascontiguousarray(means.swapaxes(0, 1))
+    by_window = sums.reshape(len(windows), -1)
+    by_window /= (closes - opens + 1)[:, None]
+    return _by_replicate(sums)
+
+
+def _by_replicate(stack: Floats) -> Floats:
+    """Some results of `Advance`, indexed [replicate, result, coordinate]."""
+    in_groups = stack.reshape(*stack.shape[:3], -1).transpose(1, 3, 0, 2)
+    return np.ascontiguousarray(in_groups).reshape(-1, *in_groups.shape[2:])
 
 
 def _watched(
@@ -196,14 +202,14 @@ def _watched(
 ) -> Floats:
     """The risks, with shape (replicates, windows), as far as they are needed."""
     (_, iterate), done = advance(0), 0
-    count = math.prod(iterate.shape[:-1])
+    count = iterate.size // len(plan.start)
     found, settled = np.zeros((count, len(plan.windows))), np.zeros(count, bool)
     for column, (stop,) in enumerate(plan.windows):
         for begun in range(done, stop, piece):
             if stopped.is_set():
                 raise InterruptedError
             _, iterate = advance(min(piece, stop - begun))
-        found[:, column], done = risks(np.ascontiguousarray(iterate)).ravel(), stop
+        found[:, column], done = risks(_by_replicate(iterate[None]))[:, 0], stop
         settled |= plan.settled(found[:, column])
         if settled.all():
             break

@@ -26,7 +26,7 @@ from beyond_iid.native.vectors import Vectors, native_lanes
 _CACHED_FLOATS = 2**17  # of a round that lanes share; a longer one goes a replicate at a time
 _MOST_IN_LANES, _FEW_FOR_ONE = 64, 15  # features, as in `Layout`, with several replicates and with one
 _UNROLLED = 32  # features, up to which a user's update is compiled for their number
-_SHORT_RUN = 128  # samples, up to which a kernel's start costs so much that lanes should share it
+_SHORT_RUN = 128
 _FEW_MEMORIES = 8  # vectors of an update's memory, up to which they are kept on the stack
 _SCHEDULED = 2**15  # steps of a schedule that are worked out at a time
 
@@ -35,6 +35,11 @@ def stride_of(definition: Definition) -> int:
     """K if the algorithm reads samples K, 2K and so on, and otherwise 1."""
     pattern = definition.pattern
     return pattern.gap + 1 if pattern and pattern.kept == 1 and pattern.reading == "forwards" else 1
+
+
+def is_short(plan: RunPlan, skipped: int) -> bool:
+    """Whether so few samples are made that the start of each replicate is much of its time."""
+    return plan.windows[-1].stop * (plan.definition.round_length - skipped) <= _SHORT_RUN
 
 
 def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan, risks: Any) -> Floats | None:
@@ -77,13 +82,17 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan, risks: An
 def _layouts(source: SampleSource, plan: RunPlan) -> tuple[Layout, Layout]:
     """The quickest for the plan's replicates, and for one. A user's update gains the most from lanes."""
     layout, alone = (source.layout(len(plan.start), lanes) for lanes in (lanes_for(plan), 1))
-    is_short = plan.windows[-1].stop * plan.definition.round_length <= _SHORT_RUN
+    most = _MOST_IN_LANES // (1 + plan.definition.is_random)  # lanes that choose their own rows copy them
     if not plan.definition.is_plain:
         layout = layout._replace(unrolls=layout.dimension <= _UNROLLED)
         if not source.draws_wide_alone:
-            layout, alone = layout._replace(few=_MOST_IN_LANES), alone._replace(few=_FEW_FOR_ONE)
-    elif is_short and layout.is_wide and not (source.draws_wide_alone or plan.definition.solves):
-        layout = alone = Layout(layout.dimension, native_lanes(), _MOST_IN_LANES)  # even for one replicate
+            layout, alone = layout._replace(few=most), alone._replace(few=_FEW_FOR_ONE)
+    elif (
+        layout.is_wide
+        and is_short(plan, source.skipped)
+        and not (source.draws_wide_alone or plan.definition.solves)
+    ):
+        layout = alone = Layout(layout.dimension, native_lanes(), most)  # even for one replicate
     if layout.lanes == 1 or (
         alone.is_wide and (source.draws_wide_alone or len(plan.replicates) < layout.lanes)
     ):
@@ -102,9 +111,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
     first_summed, is_simple = plan.first_summed, not definition.batched and definition.copies == 1
     known_axes = 0  # of the memory, which only a user's update reads
     seen, lanes = (layout.entries, layout.width) if layout.updates_entries else (d, layout.unit)
-    if (layout.updates_entries and layout.is_fixed) or (
-        layout.is_fixed and not (layout.is_wide or definition.is_plain)
-    ):
+    if layout.is_fixed and (layout.updates_entries or not (layout.is_wide or definition.is_plain)):
         known_axes = 2 if definition.memory_vectors <= _FEW_MEMORIES else 1
     at_once = 2**62 if definition.step else max(1, _SCHEDULED // uses)
     start, best = layout.rows(), layout.rows()
@@ -141,7 +148,7 @@ def _descent(reading: Reading, optimum: Floats) -> Simulator:
                 take(batch, count * uses, _scheduled(definition, uses, done + first, count))
             found.array[0], found.array[1], done = rounds * shift, shift, done + rounds
             collect(iterates, sums, shares, found)
-            return tuple(layout.coordinates(found))
+            return tuple(layout.coordinates(found).mT)
 
         return advance
 

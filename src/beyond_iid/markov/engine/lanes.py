@@ -86,15 +86,11 @@ class LaneIterates:
         self.errors.array[:] = start[:, None]
 
     def collect(self) -> tuple[Floats, Floats]:
-        """The running sum, which restarts, and the iterate: means over instances, a row a replicate."""
-        _, instances, dimension, _ = self.errors.array.shape
+        """The running sum, which restarts, and the iterate, as means over the instances."""
         flush_to_zero(self.errors.array)
-        total, iterate = (
-            (summed / instances).swapaxes(1, 2).reshape(-1, dimension)
-            for summed in (self.totals.array, self.errors.array.sum(axis=1))
-        )
+        total = self.totals.array / self.errors.array.shape[1]
         self.totals.array[:] = 0
-        return total, iterate
+        return total, self.errors.array.mean(axis=1)
 
 
 def flush_to_zero(errors: Floats) -> None:

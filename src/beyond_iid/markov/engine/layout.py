@@ -16,7 +16,7 @@ from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
 from beyond_iid.native.jit import HELPER, inline
-from beyond_iid.native.vectors import Vectors, eight_at, flat, is_fixed, lane_sum, lanes, viewed
+from beyond_iid.native.vectors import Vectors, flat, in_eights, is_fixed, lane_sum, lanes, viewed
 
 FEW_FEATURES = 10
 _FEW_ENTRIES = 4  # up to so many, kernels are compiled for each number
@@ -121,10 +121,7 @@ def _compiled_dot(x: Any, y: Any) -> Any:
             return one_sum(x, y, 0, len(x))
         if whole == WIDE:  # short enough to be kept in registers, which a vector load would prevent
             return eight_sums(x, y, WIDE) + one_sum(x, y, whole, len(x))
-        sums = eight_at(x, 0) * eight_at(y, 0)
-        for j in range(8, whole, 8):
-            sums += eight_at(x, j) * eight_at(y, j)
-        return lane_sum(sums) + one_sum(x, y, whole, len(x))
+        return lane_sum(one_sum(in_eights(x), in_eights(y), 0, whole // WIDE)) + one_sum(x, y, whole, len(x))
 
     return of_numbers if x.dtype == types.float64 else of_vectors
 

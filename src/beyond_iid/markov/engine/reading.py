@@ -9,7 +9,7 @@ from beyond_iid.markov.engine.batches import Floats, Stop
 from beyond_iid.markov.engine.lanes import Purpose
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples
 from beyond_iid.markov.engine.plan import RunPlan, distinct
-from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.engine.sources import STRETCH, SampleSource
 from beyond_iid.markov.engine.updates import with_update
 from beyond_iid.native.generators import fill_words, new_generators, uniform
 from beyond_iid.native.jit import Typed, address_of, inline, kernel
@@ -26,7 +26,8 @@ class Reading:
         self.source, self.plan, self.layout, self.order, self.stop = source, plan, layout, order, Stop()
         self.length = plan.definition.round_length - source.skipped  # the samples that a round makes
         self.uses = self.length if order is None else len(order)
-        self._block, self._rounds = source.block_length(layout), 1  # made at a time, if there is an order
+        self._block = source.block_length(layout, plan.definition.solves)
+        self._rounds = 1  # made at a time, if there is an order
         self.has_short_rounds = self.uses <= _SHORT_ROUND
         if not source.by_round and self.length <= _LONG_ROUND:
             self._rounds = max(1, self._block // max(self.length, self.uses))
@@ -34,7 +35,7 @@ class Reading:
                 self._rounds = max(4, self._rounds // 4 * 4)
         self._size = self._block if order is None else self._rounds * self.length
         self._kernels: tuple[int, ...] = ()
-        self.scratch = 2 * (self._block + self._size) * source.floats(layout)
+        self.scratch = 2 * (self._block + self._size) * source.floats(layout) + 3 * STRETCH * layout.lanes
 
     def batch(self, numbers: NDArray[np.uint64], learn: Any, learner: Any) -> Typed:
         """The batch for `take_rounds`. The kernel `learn` takes these replicates' samples into `learner`."""
@@ -53,7 +54,7 @@ class Reading:
         orders = _Orders(self.length, self.uses, generators, slots, chosen)
         parts = learner, chains, made, ordered = tuple(map(Typed, (learner, chains, samples, orders)))
         self._kernels = self._kernels or (  # they are the same for every batch
-            address_of(self.source.make, chains, made, 0, 0, 0),
+            address_of(self.source.make, chains, made, 0, 0, (0, 0, 0)),
             0 if order is None else address_of(_choose, made, ordered, 0, 0, 0),
             with_update(learn, definition, address_of)(learner, made, (0, 0, np.empty(0))),
         )
@@ -76,19 +77,21 @@ def take_rounds(update: Any, parameters: Any, batch: Any, count: int, schedule: 
     """Take `count` steps, which are whole rounds, in every unit. `grouped` units are drawn together."""
     (make, choose, learn), learner, chains, samples, orders, (units, grouped), stop = batch
     rows, at, targets = orders.chosen
-    at_once = len(orders.slots) if choose else len(at)
+    at_once = len(orders.slots) if choose else STRETCH // len(at) * len(at)
     for group in range(-(-units // grouped)):
         for done in range(0, count, at_once):
             uses = min(at_once, count - done)
             made = uses // orders.uses * orders.length if choose else uses
             for unit in range(group * grouped, min((group + 1) * grouped, units)):
-                call_at(make, chains, samples, group, unit - group * grouped, made)
                 for first in range(0, uses, len(at)):
                     if stop[0]:
                         return
+                    used = Samples(rows, at[: min(len(at), uses - first)], targets)
+                    if not (choose and first):
+                        span = first, made if choose else len(used.at), made
+                        call_at(make, chains, samples, group, unit - group * grouped, span)
                     if choose:
                         call_at(choose, samples, orders, unit, first, uses)
-                    used = Samples(rows, at[: min(len(at), uses - first)], targets)
                     call_at(learn, update, parameters, learner, used, (unit, done + first, schedule))
 
 

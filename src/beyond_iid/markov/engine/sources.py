@@ -9,18 +9,22 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import FEW_FEATURES, Layout, Samples
 
-FEW_DRAWN = 20
+FEW_DRAWN, STRETCH = 20, 512
 _BLOCK_FLOATS = 2**12  # of rows in use, which stay in the first-level cache
 _PATH_FLOATS = 2**16  # and those that stay in the second
-_SHORT_BLOCK, _LONGEST_BLOCK = 16, 512
+_SHORT_BLOCK, _SOLVED_BLOCK = 8, 32  # least squares passes over all its sums for each block
+_FIRST_BLOCK = 128  # of a path
+
+Span = tuple[int, int, int]  # the first sample, the number of samples, and the length of the stretch
 
 
 class SampleSource(NamedTuple):
     """A problem's samples.
 
     `begin(seed, numbers, layout, size)` starts the replicates with these numbers, a row a group of lanes. It
-    gives their chains, and room for `size` `Samples`. The kernel `make(chains, samples, group, unit, count)`
-    fills that room for each unit of a group in turn.
+    gives their chains, and room for `size` `Samples`. The kernel `make(chains, samples, group, unit, span)`
+    fills that room for each unit of a group in turn. A `Span` is part of a stretch, of at most `size` or
+    `STRETCH` samples, that the chains may draw at once.
     """
 
     begin: Callable[[np.random.SeedSequence, NDArray[np.uint64], Layout, int], tuple[Any, Samples]]
@@ -46,11 +50,12 @@ class SampleSource(NamedTuple):
         stored = 0 if self.shares_rows and layout.unit == 1 else self.vectors * layout.padded
         return layout.unit * stored + 3 * layout.lanes
 
-    def block_length(self, layout: Layout) -> int:
+    def block_length(self, layout: Layout, solves: bool) -> int:
         """A multiple of 4, so that the steps that go four at a time are the same for any number of lanes."""
         floats = self.floats(layout)
-        length = max(_BLOCK_FLOATS // floats, min(_SHORT_BLOCK, _PATH_FLOATS // floats), 4)
-        return min(length // 4 * 4, _LONGEST_BLOCK)
+        least = _SOLVED_BLOCK if solves else _SHORT_BLOCK
+        length = max(_BLOCK_FLOATS // floats, min(least, _PATH_FLOATS // floats), 4)
+        return min(length // 4 * 4, STRETCH)
 
     def path(self, optimum: Floats, rng: np.random.Generator) -> Iterator[tuple[Floats, ...]]:
         """A problem's `path`, if the samples' residuals are those at `optimum`."""
@@ -60,11 +65,11 @@ class SampleSource(NamedTuple):
         self, optimum: Floats, seed: np.random.SeedSequence, number: int
     ) -> Iterator[tuple[Floats, ...]]:
         """The `path` of one replicate of a simulation. The first blocks are short, for a short run's sake."""
-        layout, length = self.layout(len(optimum), 1), _SHORT_BLOCK
+        layout, length = self.layout(len(optimum), 1), _FIRST_BLOCK // 4
         size = max(1, _PATH_FLOATS // self.floats(layout))
         chains, samples = self.begin(seed, np.array([[number]], np.uint64), layout, size)
-        while length := min(8 * length, size):
-            self.make(chains, samples, 0, 0, length)
+        while length := min(4 * length, size):
+            self.make(chains, samples, 0, 0, (0, length, length))
             rows = samples.rows.array[samples.at.array[:length, 0]].reshape(length, -1)
             parts = [rows[:, k * layout.padded :][:, : len(optimum)] for k in range(self.vectors)]
             if self.vectors == 4:

@@ -55,14 +55,16 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
         t, use, copies = 0, first % uses, len(iterates)
         while t < count:
             stop = count if runs.joins_rounds else min(count, t + uses - use)
-            alone = t  # where single steps begin
-            if copies == 1:
-                alone += (stop - t) // 4 * 4
-                if uses > 1 and runs.batched and not use:
-                    _begin_round(sums, iterates[0], True)
+            alone = t + (stop - t) // 4 * 4 if copies == 1 else t  # where single steps begin
+            if uses > 1 and runs.batched and not use:
+                _begin_round(sums, iterates[0], True)
+            if alone > t:
                 _in_fours(runs, iterates[0], sums, samples, (t, alone), (factor, schedule, first))
                 use = (first + alone) % uses if alone < stop else 0
-            total, copy = copied(room_for(sums[_TOTAL]), sums[_TOTAL]), use % copies if use else 0
+            total, copy = (
+                copied(room_for(sums[_TOTAL]), sums[_TOTAL]),
+                use % copies if use and copies > 1 else 0,
+            )
             for k in range(alone, stop):
                 w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
                 before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, -zero(w)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats, run
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.engine.in_lanes import lane_simulation, stride_of
+from beyond_iid.markov.engine.in_lanes import is_short, lane_simulation, stride_of
 from beyond_iid.markov.engine.lanes import lanes_for, round_of, squared_lengths
 from beyond_iid.markov.engine.layout import Layout, Samples, new_samples, of_unit
 from beyond_iid.markov.engine.plan import RunPlan
-from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.engine.sources import STRETCH, SampleSource, Span
 from beyond_iid.markov.finite.axes import axis_simulator
 from beyond_iid.markov.finite.moves import move_source
 from beyond_iid.markov.finite.stays import stay_simulator
@@ -42,7 +42,11 @@ def finite_simulation(tables: Tables, plan: RunPlan) -> Floats | None:
     elif round_ is not None and round_.steps == round_.instances and not round_.gap:
         walk = tables.walk(round_.stride, stays=True)
         axes_are_quicker = tables.on_axes and walk.moves * problem.dimension > _AXIS_STEP
-        if len(walk.stay_scale) and round_.steps == 1 and not axes_are_quicker:
+        if (
+            len(walk.stay_scale)
+            and round_.steps == 1
+            and not (axes_are_quicker or is_short(plan, round_.stride - 1))
+        ):
             simulator = stay_simulator(tables, plan, walk, lanes_for(plan))
         elif tables.on_axes:
             simulator = axis_simulator(tables, plan, round_, walk, lanes_for(plan))
@@ -59,7 +63,7 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
         table = in_entries(states, layout)
-        chains = new_chains(seed, numbers, size, len(states), tables.noisy).sampled_by(walk)
+        chains = new_chains(seed, numbers, max(size, STRETCH), len(states), tables.noisy).sampled_by(walk)
         if layout.unit == 1:
             samples = Samples(table, layout.numbers(size, dtype=np.uint64), layout.numbers(size))
         else:
@@ -79,16 +83,17 @@ def _source(tables: Tables, definition: Definition) -> SampleSource:
 
 
 @kernel
-def _make(begun: Any, samples: Samples, group: int, unit: int, count: int) -> None:
+def _make(begun: Any, samples: Samples, group: int, unit: int, span: Span) -> None:
     """The next samples of one unit of a group. The first unit draws them for all."""
     (chains, walk, crossing, table, padded), (rows, at, targets) = begun, samples
-    if not unit:
+    first, count, stretch = span
+    if not (unit or first):
         position = chains.positions[group]
         for lane in range(lanes(position) if len(crossing) else 0):
             position[0, lane] = draw(crossing, position[0, lane], next_word(chains.moves[group], lane))
-        call_at(chains.sampler, chains, walk, group, count)
+        call_at(chains.sampler, chains, walk, group, stretch)
     for t in range(count):
-        row = viewed(row_of(chains.path, unit, t, table, rows[t], targets), targets)
-        targets[t] = row[padded] + row[padded + 1] * of_unit(chains.noise, t, unit, targets)
+        row = viewed(row_of(chains.path, unit, first + t, table, rows[t], targets), targets)
+        targets[t] = row[padded] + row[padded + 1] * of_unit(chains.noise, first + t, unit, targets)
         if lanes(targets) == 1:
-            at[t] = chains.path[np.uint64(unit), np.uint64(t)]
+            at[t] = chains.path[np.uint64(unit), np.uint64(first + t)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import Layout, Samples, copied, new_samples, of_unit
-from beyond_iid.markov.engine.sources import SampleSource
+from beyond_iid.markov.engine.sources import STRETCH, SampleSource, Span
 from beyond_iid.markov.finite.tables import MoveSearch, Tables, in_entries, row_of
 from beyond_iid.markov.finite.tallies import states_seen
 from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
@@ -37,11 +37,12 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
     sampler = (tables.walk(1, stays=True), _NO_SEARCH) if tables.by_state else (_NO_WALK, tables.search)
 
     def begin(seed: np.random.SeedSequence, numbers: NDArray[np.uint64], layout: Layout, size: int) -> Any:
-        chains, units = new_chains(seed, numbers, size, len(rows), tables.noisy), numbers.size // layout.unit
+        stretch, units = max(size, STRETCH), numbers.size // layout.unit
+        chains = new_chains(seed, numbers, stretch, len(rows), tables.noisy)
         chains = chains.sampled_by(sampler[0]) if tables.by_state else chains
         last = np.full((*numbers.shape, 1), len(rows), np.uint32)  # each chain's state: "not begun"
         kept = last, layout.rows(units), layout.numbers(units)
-        drawn = Vectors(size, lanes=layout.lanes, dtype=np.uint64)
+        drawn = Vectors(stretch, lanes=layout.lanes, dtype=np.uint64)
         scratch = drawn, layout.numbers(0, dtype=np.uint64), Vectors(2, rows.shape[1], lanes=layout.width)
         discount = problem.discount if tables.by_state else 0.0
         law = in_entries(rows, layout), tables.padded, discount, problem.trace, vectors
@@ -81,13 +82,15 @@ def _drawn_move(search: MoveSearch, state: Any, chance: float) -> Any:
 
 
 @kernel
-def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> None:
+def _make(begun: Any, samples: Samples, group: int, within: int, span: Span) -> None:
     """The next moves of one unit of a group. The first unit draws them for all."""
     chains, (walk, search), law, (last, directions, decays), (drawn, own_lanes, turned) = begun
     table, padded, usual_discount, trace, vectors = law
-    rows, targets = samples.rows, samples.targets
-    for begins in range(last[group, 0, 0] == len(table), 0 if within else -1, -1):  # first comes one state
-        _draw(chains, walk, search, drawn, group, 1 if begins else count)
+    (rows, _, targets), (first, count, stretch) = samples, span
+    for begins in range(
+        last[group, 0, 0] == len(table), 0 if within or first else -1, -1
+    ):  # first comes one state
+        _draw(chains, walk, search, drawn, group, 1 if begins else stretch)
         for lane in range(lanes(drawn) * begins):
             last[group, lane, 0] = chains.path[lane, 0]
     unit, by_move = group * (lanes(drawn) // lanes(targets)) + within, len(search.numbers) > 0
@@ -95,12 +98,12 @@ def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> 
     z = copied(room_for(directions[unit]), directions[unit])
     entries, end = len(z), 4 * len(viewed(z, targets))
     for t in range(count):
-        onward, row = row_of(chains.path, within, t, table, turned[t & 1], targets), rows[t]
+        onward, row = row_of(chains.path, within, first + t, table, turned[t & 1], targets), rows[t]
         left, entered = viewed(x, targets), viewed(onward, targets)
         mean, discount, ratio = left[padded], zero(targets) + usual_discount, zero(targets) + 1.0
-        noise = of_unit(chains.noise, t, within, targets)
+        noise = of_unit(chains.noise, first + t, within, targets)
         if by_move:
-            at = 3 * of_unit(drawn, t, within, own_lanes)
+            at = 3 * of_unit(drawn, first + t, within, own_lanes)
             mean = gather(search.numbers, 0, at) - left[padded + 2]
             discount, ratio = gather(search.numbers, 1, at), gather(search.numbers, 2, at)
         targets[t] = mean + discount * entered[padded + 2] + left[padded + 1] * noise
@@ -117,4 +120,4 @@ def _make(begun: Any, samples: Samples, group: int, within: int, count: int) -> 
     copied(directions[unit], z)
     decays[unit] = decay
     for lane in range(within, within + lanes(targets)):
-        last[group, lane, 0] = chains.path[lane, count - 1]
+        last[group, lane, 0] = chains.path[lane, first + count - 1]
