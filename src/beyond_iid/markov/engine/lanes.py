@@ -88,9 +88,10 @@ class LaneIterates:
     def collect(self) -> tuple[Floats, Floats]:
         """The running sum, which restarts, and the iterate, as means over the instances."""
         flush_to_zero(self.errors.array)
-        total = self.totals.array / self.errors.array.shape[1]
+        sums, instances = (self.totals.array, self.errors.array.sum(axis=1)), self.errors.array.shape[1]
+        total, iterate = (summed / instances for summed in sums)
         self.totals.array[:] = 0
-        return total, self.errors.array.mean(axis=1)
+        return total, iterate
 
 
 def flush_to_zero(errors: Floats) -> None:
