@@ -23,7 +23,7 @@ Risk = Callable[[Point], float]
 
 FEWEST_ROUNDS = 16  # with fewer, a tuned step is a guess at the answer more than a way to learn it
 COARSE, _FINEST = 2.0, 1 / 16  # the strides of a descent, in doublings
-TRUE_TRIALS, _NEAR_TIE = 12, 1.03  # after a guess; and the ratio of guesses at which a valley ends
+TRUE_TRIALS, _NEAR_TIE = 12, 1.1  # after a guess; and the ratio of guesses at which a valley ends
 _BLOWN_UP = 100  # a run's risk, over an ordinary one
 
 

@@ -25,6 +25,7 @@ from beyond_iid.markov.simulation import simulate_risk
 _FIRST_GRID, _LATER_GRIDS = 40, 13
 _USUAL_TRIALS, _MOST_SIZES = 250, 15
 _PATIENCE = 5e11  # operations, some ten seconds, that exact risks may take even if simulation is quicker
+_QUICK = 2.5e11  # operations of a search that is not worth hurrying
 # Of a simulated sample, for each feature, counted as the exact engine counts them.
 _TUNED_OPERATIONS, _GENERAL_OPERATIONS = 50, 1000
 # A simulated choice is checked at a multiple of its step, on so many batches of fresh runs.
@@ -49,7 +50,7 @@ def tune(
     an algorithm's copies make them much slower, they are simulated, every trial from the same seed. To save
     time, exact risks near the best are found to about 1e-4, and those of many copies to 1%. The search covers
     a coarse grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
-    For `Parallel` it follows a first-order guess at the risk, and then corrects that with a dozen trials.
+    For `Parallel` on all but tiny chains it follows a guess at the risk, and corrects that by a dozen trials.
 
     A few trials do not meet the rare runs that diverge. So a simulated choice is shortened until none of
     2,048 fresh runs blows up at 1.75 times its step. On a long stream, 128 runs at 4 times its step will do.
@@ -93,8 +94,7 @@ def tune(
     if Definition(example).copies > 1:  # every pair of copies has its cost
         usual = build(unit / 4, _size(math.log2(samples) / 2, samples))
         calls = max(1, MOST_OPERATIONS / max(3 * simulated, _PATIENCE))  # simulation also chooses less well
-    is_guessed = type(usual) is Parallel and not callable(usual.step)
-    if is_guessed := is_guessed and affordable(problem, usual, samples, TRUE_TRIALS, rough=True):
+    if is_guessed := _needs_a_guess(problem, usual, samples):
         usual = SGD(unit / 4)  # all but a few trials then cost what SGD's do
     elif simulated > MOST_OPERATIONS:  # a search over few copies is better than none
         usual = example
@@ -195,6 +195,14 @@ def affordable(
         return calls * operations(problem, method, samples, rough) <= MOST_OPERATIONS
     except ValueError:
         return False
+
+
+def _needs_a_guess(problem: Any, method: Method, samples: int) -> bool:
+    """Whether this is Parallel SGD, with time for a few of its rough risks but not for a search on them."""
+    if type(method) is not Parallel or callable(method.step):
+        return False
+    is_quick = affordable(problem, method, samples, _USUAL_TRIALS * MOST_OPERATIONS / _QUICK, rough=True)
+    return not is_quick and affordable(problem, method, samples, TRUE_TRIALS, rough=True)
 
 
 def _simulated_operations(problem: Any, example: Method, samples: int, replicates: int) -> float:

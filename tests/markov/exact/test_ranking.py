@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from beyond_iid.markov import SGD, DataDrop, FiniteProblem, Parallel, RewardProcess, exact_risk, tune
+from beyond_iid.markov import SGD, DataDrop, FiniteProblem, Parallel, RewardProcess, exact_risk, tune, tuning
 from beyond_iid.markov.exact import implicit, krylov_costs, squaring
 from beyond_iid.markov.exact.limits import RouteResult
 from beyond_iid.markov.exact.risk import guessed_risks, rough_risk
@@ -35,8 +35,9 @@ def chain(shape, kind="regression", states=4, dimension=2, flat=1.0, initial=Non
 
 
 @pytest.fixture(autouse=True)
-def implicit_on_tiny_chains(monkeypatch):
+def treat_tiny_chains_as_larger(monkeypatch):
     monkeypatch.setattr(implicit, "cost", lambda *arguments: (1.0, 1.0))
+    monkeypatch.setattr(tuning, "_QUICK", 1.0)
 
 
 @pytest.mark.parametrize("samples", [30, 10**4, 10**11, 10**18])
@@ -67,6 +68,12 @@ def test_divergence_is_not_damped_away(shape, samples):
 def test_copies_start_from_the_initial_law(shape, samples):
     arguments = chain(shape, "td", initial=[1, 0, 0, 0]), Parallel(0.01, 3), samples, 1
     assert rough_risk(*arguments) == pytest.approx(exact_risk(*arguments), rel=1e-3)
+
+
+@pytest.mark.parametrize("copies", [10**4, 10**12])
+def test_the_exact_risk_of_many_copies_from_an_initial_law_is_refused_at_once(copies):
+    with pytest.raises(ValueError, match="memory"):
+        exact_risk(chain("sticky", initial=[1, 0, 0, 0]), Parallel(0.1, copies), 10**15)
 
 
 def test_the_bias_of_very_many_copies_is_kept():
@@ -106,6 +113,11 @@ def test_no_point_of_a_grid_does_better_than_the_tuned_instances(shape, samples)
     assert exact_risk(problem, best, samples) <= 1.01 * min(
         exact_risk(problem, each, samples) for each in grid
     )
+
+
+def test_a_guess_sees_the_instances_diverge():
+    problem, method = chain("restless"), Parallel(3.0, 30)
+    assert guessed_risks(problem, 3000, 1)(method) > 1e10 > 1 > exact_risk(problem, SGD(0.1), 3000, 1)
 
 
 def test_implicit_steps_take_over_from_a_krylov_space_that_fails(monkeypatch):

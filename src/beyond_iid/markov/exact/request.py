@@ -76,7 +76,7 @@ class Request:
         finite, d = np.isfinite(found.risks), self.problem.dimension
         wanted = np.isin(range(len(finite)), np.mod(self._asked, len(finite))) & finite
         if self._limits and endless.variance_vanishes(self.problem, self.definition, self.windows):
-            wanted[-1] = False
+            wanted[-1], bias = False, np.append(bias[:-1], found.risks[-1])
         with np.errstate(all="ignore"):
             if as_matrix:
                 spreads, chosen = np.zeros((len(finite), d, d)), np.flatnonzero(wanted)

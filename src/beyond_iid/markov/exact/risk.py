@@ -139,17 +139,19 @@ def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Cal
     """A guess at Parallel SGD's `rough_risk` that needs no covariances between its K instances.
 
     Their mean has the bias of one. To first order in the step it moves as SGD does at 1/K of the step, and so
-    has that variance, though never more than one instance's. The next order adds a share between 0 and about
-    step·pull/2, where the pull is the trace of the mean update's matrix; the guess takes the middle.
+    has that variance. The next order adds a share between 0 and about step·pull/2, where the pull is the
+    trace of the mean update's matrix; the guess takes the middle. It is then held between the variances of
+    independent and of identical instances, which show when they begin to diverge.
     """
     x, moves = problem.features, problem.moves
     pulls = (x[moves.origins] * (x[moves.origins] - moves.discounts[:, None] * x[moves.targets])).sum(axis=1)
     pull = abs(problem.stationary[moves.origins] * moves.chances * moves.ratios @ pulls)
 
     @cache
+    @np.errstate(all="ignore")
     def bias_and_variance(method: Method) -> tuple[float, float]:
         (risk,), _, means = Request(problem, method, samples, start, True, rough=True).result()
-        bias = min(problem.risk_of_errors(means)[0], risk) if risk < np.inf else 0.0
+        bias = np.fmin(problem.risk_of_errors(means)[0], risk) if risk < np.inf else 0.0
         return bias, risk - bias
 
     def guess(method: Any) -> float:
@@ -160,7 +162,7 @@ def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Cal
             return bias + own
         shared = 2 ** (round(16 * np.log2(step / method.instances)) / 16)  # rounded, so that it recurs
         variance = bias_and_variance(SGD(shared))[1] * (1 + step * pull / 4)
-        return float(_DOUBT * (bias + min(own, variance)))
+        return float(_DOUBT * (bias + np.clip(variance, own / method.instances, own)))
 
     return guess
 

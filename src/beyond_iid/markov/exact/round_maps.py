@@ -69,7 +69,7 @@ class RoundMaps:
         self.rotation = np.roll(np.eye(period), system.definition.round_length, axis=0)
         # M's constants: π in each phase, or π itself if the chain is in all of its phases alike.
         self._parts = self._root.T if problem.starts_stationary else self.phases
-        self.steady = len(self._parts) * np.kron(self._parts, np.eye(len(layout.rows))[-1])
+        self.steady = len(self._parts) * np.kron(self._parts, self._stored == self._stored[-1])
         self.first_law = system.first_law / self._root[:, 0]
         self.shares = self._parts @ self.first_law
         self.constants: list[np.ndarray] = []  # what `backwards` has left out, call by call

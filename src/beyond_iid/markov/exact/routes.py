@@ -52,8 +52,10 @@ class Computation:
         # Two copies on a periodic chain can cancel, so they stay together.
         by_pairs = problem.starts_stationary and definition.copies > min(problem.period, 2)
         self._copies = definition.copies if _take_turns(definition) and (by_pairs or self._is_implicit) else 1
+        together, states = definition.copies // self._copies, len(problem.features)  # each has a map of all
+        require_memory(self._what, 8.0 * states * together**3 * min(states, problem.dimension) ** 2)
         visits = visits_of_one_iterate(definition) if self._copies > 1 else _visits(definition)
-        self._system = System(problem, definition, visits, start, definition.copies // self._copies, centre)
+        self._system = System(problem, definition, visits, start, together, centre)
         self._routes = [self._routes_for(crossed) for crossed in (False, True)[: self._copies]]
         self._modes = modes(problem) if self._copies > 2 and not self._system.is_sparse else None
         terms = terms_needed(self._modes, self._copies, self._is_rough)
