@@ -82,6 +82,7 @@ TWINS = np.vstack([ROWS[:8, :8], ROWS[:8, :8] + 1e-9 * ROWS[8:16, :8]])
         (GaussianAR(30, 0.5, 1, optimum=1), False),
         (wandering(ROWS[:, :30]), False),
         (wandering(np.eye(12)), False),
+        (wandering(ROWS[:, :30] * np.geomspace(1, 1e7, 30)), None),
         (wandering(TWINS), True),
     ],
 )
@@ -90,7 +91,7 @@ def test_least_squares_on_too_few_samples_is_the_careful_fit(problem, is_delicat
     arguments, remade, careful = (problem, LeastSquares(), [1, 5, 20, 40], 10, 0), [], fits.Replicate
     monkeypatch.setattr(fits, "Replicate", lambda *given: remade.append(given) or careful(*given))
     quick = simulate_weights(*arguments)
-    assert bool(remade) == is_delicate
+    assert is_delicate in (None, bool(remade))
     monkeypatch.setattr("beyond_iid.markov.engine.in_lanes.is_well_posed", lambda _: False)
     np.testing.assert_allclose(quick, simulate_weights(*arguments), rtol=1e-6, atol=1e-7)
 

@@ -143,3 +143,13 @@ def test_tuning_needs_no_dearer_route_and_few_pairs(monkeypatch):
         monkeypatch.setattr(dearer, "outcome", None)
     assert tune(chain("slow", "td", flat=1e-3), Parallel, 10**18).instances > 1
     assert 0 < sum(pairs) <= 13
+
+
+def test_covariances_that_cancel_do_not_pass_for_a_low_risk():
+    """On a near-cycle, the first-order sum over thousands of instances at a long step is negative."""
+    transition = 0.999 * np.roll(np.eye(5), 1, axis=1) + 0.001 / 5
+    problem = FiniteProblem(transition, [-0.3, 0.1, -0.3, 2.1, -0.9], [1.1, -0.9, 0.4, -0.9, -0.2], 0.01)
+    with pytest.raises(ValueError, match="too nearly periodic"):
+        rough_risk(problem, Parallel(0.9, 16666), 10**5, 0)
+    parallel, alone = (exact_risk(problem, tune(problem, kind, 10**5), 10**5) for kind in (Parallel, SGD))
+    assert parallel < 1.01 * alone

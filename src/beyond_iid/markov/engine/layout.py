@@ -4,8 +4,9 @@ With few features, each lane holds a replicate, and each *entry* of a row is one
 is one replicate's, and each entry is eight of its coordinates. Kernels loop over entries, and serve both.
 The replicates that share a row are a *unit*.
 
-For the plain update the features alone decide between the two, and a row of one lane has the arithmetic of a
-row of eight. A user's update has the same arithmetic in both. So no result depends on a replicate's company.
+For the plain update only the features and the plan's length decide between the two, and a row of one lane has
+the arithmetic of a row of eight. A user's update has the same arithmetic in both. So no result depends on a
+replicate's company.
 """
 
 from typing import Any, NamedTuple

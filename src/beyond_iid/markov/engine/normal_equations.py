@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import WIDE, Samples, one_sum
-from beyond_iid.native.jit import kernel
+from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.vectors import Vectors, lane_sum, lanes, plain, viewed, zero
 
 _WELL_POSED = 1e7  # a condition number, with every feature at one scale, that leaves eight digits
@@ -159,21 +159,23 @@ def shortest(matrices: Floats, right: Floats, ranks: ArrayLike) -> Solutions:
     (count, height, d), entries = matrices.shape, -(-matrices.shape[2] // WIDE)
     rows, clear = Vectors(count, height + 1, entries, lanes=WIDE), np.ones(count, bool)
     (numbers := rows.array.reshape(count, height + 1, entries * WIDE))[:, :height, :d] = matrices
-    squares, left = np.empty((2, height))
-    _orthogonalise(rows, np.array(right, order="C"), np.full(count, ranks), squares, left, clear)
+    scratch = *np.empty((2, height)), np.empty(height, np.int64)
+    _orthogonalise(rows, np.array(right, order="C"), np.full(count, ranks), scratch, clear)
     return numbers[:, height, :d], clear
 
 
 @kernel
-def _orthogonalise(
-    systems: Any, sides: Floats, ranks: Any, squares: Floats, left: Floats, clear: Any
-) -> None:
-    """Gram–Schmidt, each time on the row that has the most `left`. The solution grows in one more row."""
+def _orthogonalise(systems: Any, sides: Floats, ranks: Any, scratch: Any, clear: Any) -> None:
+    """Gram–Schmidt, each time on the row that has the most `left`. One more row gets the solution.
+
+    That is built from the last pivot back, which makes up for the rows' loss of orthogonality (Björck).
+    """
+    squares, left, pivots = scratch
     for n in range(len(systems)):
         rows, right, w = systems[n], sides[n], systems[n][len(left)]
         for i in range(len(left)):
-            left[i] = squares[i] = lane_sum(one_sum(rows[i], rows[i], 0, len(w)))
-        for _ in range(ranks[n]):
+            left[i] = squares[i] = _inner(rows[i], rows[i])
+        for k in range(ranks[n]):
             pivot, share = -1, _WELL_POSED**-2
             for i in range(len(left)):
                 if left[i] > share * squares[i]:
@@ -181,14 +183,21 @@ def _orthogonalise(
             if pivot < 0:
                 clear[n] = False
                 break
-            q, inverse, left[pivot] = rows[pivot], 1 / left[pivot], 0.0
-            for j in range(len(w)):
-                w[j] += right[pivot] * inverse * q[j]
+            q, pivots[k], squares[pivot], left[pivot] = rows[pivot], pivot, left[pivot], 0.0
             for i in range(len(left)):
                 if left[i]:
-                    row, total = rows[i], zero(q)
-                    along = lane_sum(one_sum(row, q, 0, len(q))) * inverse
+                    row, along, total = rows[i], _inner(rows[i], q) / squares[pivot], zero(q)
                     for j in range(len(q)):
                         row[j] = entry = row[j] - along * q[j]
                         total += entry * entry
                     left[i], right[i] = lane_sum(total), right[i] - along * right[pivot]
+        for k in range(ranks[n] * clear[n] - 1, -1, -1):
+            q = rows[pivots[k]]
+            missing = (right[pivots[k]] - _inner(q, w)) / squares[pivots[k]]
+            for j in range(len(w)):
+                w[j] += missing * q[j]
+
+
+@inline
+def _inner(x: Any, y: Any) -> Any:
+    return lane_sum(one_sum(x, y, 0, len(x)))

@@ -15,6 +15,7 @@ _ROUNDING = 2.0**-48  # of any term, beside the largest
 _FITS = (17, 13), (33, 25)  # nodes and degree, in turn; the nodes to spare test the fit
 _SHORTEST_FITTED = 40
 _ROUGH_TOLERANCE, _UNRESOLVED, _MOST_ROUGH_NODES = 1e-2, 0.3, 12
+_MOST_CANCELLED = 10  # the size of the terms of a rough sum, beside the risk that they leave
 
 
 def terms_needed(modes: np.ndarray | None, copies: int, rough: bool) -> float:
@@ -63,10 +64,11 @@ def tapered_sum(terms: Terms, end: int, least: np.ndarray, modes: np.ndarray | N
     return total
 
 
-def rough_tapered_sum(terms: Terms, end: int, modes: np.ndarray) -> np.ndarray:
+def rough_tapered_sum(terms: Terms, end: int, least: np.ndarray, modes: np.ndarray) -> np.ndarray:
     """The same from a few terms. Gaps are added until the rule holds for λ^g and λ^(end − g).
 
-    To first order in the step, a term is a constant plus such powers of the chain's `modes` λ.
+    To first order in the step, a term is a constant plus such powers of the chain's `modes` λ. Where the
+    terms mostly cancel, higher orders may be all that is left, and the sum is refused.
     """
     rates = np.concatenate([modes, modes**2])
     rates = rates[(np.abs(1 - rates) * end > 1e-4) & (np.abs(rates) > 1e-9)]
@@ -85,13 +87,18 @@ def rough_tapered_sum(terms: Terms, end: int, modes: np.ndarray) -> np.ndarray:
         chosen.append(best := np.argmax(np.abs(left @ unused) / (lengths + 1e-2)))  # twins need huge weights
         along = unused[:, best] / lengths[best]
         left, unused = left - along * (along @ left), unused - np.outer(along, along @ unused)
+    refusal = ValueError(
+        f"the chain is too nearly periodic to sum the covariances of {end} copies from a few"
+    )
     if np.abs(left).max() > _UNRESOLVED:
-        raise ValueError(
-            f"the chain is too nearly periodic to sum the covariances of {end} copies from a few"
-        )
+        raise refusal
     weights = np.linalg.lstsq(rows[:, chosen], wanted)[0] / norms[chosen]
     values, errors = terms(gaps[chosen])
-    return np.array([weights @ values, np.abs(weights) @ errors])
+    total = weights @ values
+    swings = np.abs(weights) @ np.abs(values - total / size)
+    if len(chosen) < end - 1 and (swings > _MOST_CANCELLED * (total + least * float(end) ** 2 / 2)).any():
+        raise refusal
+    return np.array([total, np.abs(weights) @ errors])
 
 
 def _offsets(count: int, attempt: int) -> np.ndarray:

@@ -120,7 +120,7 @@ class Computation:
 
         if copies > 1 and np.isfinite(least).any():
             if self._is_rough and self._modes is not None:
-                found += 2 * rough_tapered_sum(shared, copies, self._modes) / copies
+                found += 2 * rough_tapered_sum(shared, copies, least, self._modes) / copies
             else:
                 found += 2 * tapered_sum(shared, copies, least, self._modes) / copies
         return RouteResult(found[0] / copies, found[1] / copies, own.means)
