@@ -17,6 +17,7 @@ _USUAL_VECTORS = 150  # that memory must hold
 _SURE = 0.5  # the share of the expected vectors that it must hold too
 _MOST_BYTES = 8e9
 _PATIENCE = 3  # times the cost of another route, at which powers that should have been cheaper are given up
+_FAVOUR = 1.2  # powers win a near tie: their foreseen cost may be off by this much, and it grows more slowly
 _WIDEST = 3000  # rows of a matrix that the resolvent factors
 
 
@@ -34,7 +35,7 @@ def routes(system: System, windows: list[range], crossed: bool, rival: float) ->
         return Route(partial(outcome, by_resolvent, min(most, within(budget))), 8.0 * held, cost)
 
     cheapest = min(rival, resolvent := _cost_of_resolvent(system, windows, crossed))
-    powers = costs[expected := _expected_vectors(system, rounds, within(cheapest))]
+    powers = costs[expected := _expected_vectors(system, rounds, within(cheapest * _FAVOUR))] / _FAVOUR
     tries = [route(False, _PATIENCE * cheapest, powers, _SURE * expected)] if powers < cheapest else []
     return tries + [route(solves, rival, resolvent) for solves in (True, False) if resolvent < rival]
 
