@@ -60,19 +60,6 @@ def test_a_full_row_keeps_its_busiest_cells():
     assert (store.codes[1:].tolist(), store.counts[1:].tolist()) == ([5, 7], [3, 4])
 
 
-@pytest.mark.parametrize("n_cells", [2, 40, 256])
-def test_codes_of_a_byte_grow_a_store_as_wider_ones_do(n_cells):
-    first, second = np.random.default_rng(0).integers(n_cells, size=(2, 300, ROWS), dtype=np.uint16)
-    old = grow(empty_store(ROWS, 1), first[:20], 1, 256).store
-    old.counts[1] = 2**32 - 1
-    for codes in second[:16], second, np.tile(np.uint16(np.arange(n_cells))[:, None], (8, ROWS)):
-        tallied, merged = (grow(old, codes.astype(kind), 1, 256) for kind in (np.uint8, np.uint16))
-        for name in "origin", "arrivals", "slots":
-            np.testing.assert_array_equal(getattr(tallied, name), getattr(merged, name), strict=True)
-        for name in "starts", "codes", "counts":
-            np.testing.assert_array_equal(getattr(tallied.store, name), getattr(merged.store, name))
-
-
 def test_a_full_counter_stays_full():
     codes = np.uint8([[0], [0], [0], [1]])
     old = grow(empty_store(1, 1), codes, 1, 2).store

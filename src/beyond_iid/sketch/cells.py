@@ -24,7 +24,6 @@ BLANK = -1
 _BLOCK = 2**16  # codes that are sorted or looked up at a time
 _DIRECT = 1024  # entries an example up to which a small map from code to slot beats a search
 _LARGE, LAYER_RATIO = 2**15, 4  # cells beyond which a store takes layers, and how much smaller a layer stays
-_BYTE, _FEWEST_TALLIED = 256, 16  # for so many examples or more, codes of a byte are tallied and not sorted
 _BOOKKEEPING = 12  # bytes of a cell's code, counter and drift
 _FULL = np.uint64(2**32 - 1)  # a counter stays here
 
@@ -111,7 +110,6 @@ class Growth:
     old: CellStore  # the old sketch in one layer, or just the cells that the examples visit
     origin: np.ndarray  # each cell's index in the old sketch, or 0, a blank's, if it is new
     arrivals: np.ndarray  # new examples in each cell
-    slots: np.ndarray  # of the new examples
     full: bool = False  # whether a row is at its limit, so that old cells may have lost their places
 
 
@@ -149,31 +147,27 @@ def cells_per_row(n_rows: int, outputs: int, max_memory: float) -> int:
     return cells
 
 
-def grow(old: CellStore, codes: np.ndarray, outputs: int, most: int, threads: int = 1) -> Growth:
+def grow(old: CellStore, codes: np.ndarray, outputs: int, most: int) -> Growth:
     """Add the cells that examples with these codes visit. Past `most` cells, a row keeps its busiest."""
-    if tallied := codes.dtype == np.uint8 and most >= _BYTE and len(codes) >= _FEWEST_TALLIED:
-        united, slots = np.empty((4, old.n_rows * (_BYTE + 2)), np.int32), np.empty(codes.shape, np.uint16)
-        stored, tally = (old.starts, old.codes, old.counts), np.zeros((_BYTE, 4), np.int32)
-        blocks = [united[:, : _tally(stored, np.ascontiguousarray(codes.T), tally, united, slots)]]
-    else:
-        size = max(1, _BLOCK // len(codes))
-        blocks = [_grow_rows(old, at, codes[:, at : at + size], most) for at in range(0, old.n_rows, size)]
+    size = max(1, _BLOCK // len(codes))
+    blocks = [
+        _grow_rows(old, first, codes[:, first : first + size], most) for first in range(0, old.n_rows, size)
+    ]
     cells, counts, origin, arrivals = map(np.concatenate, zip(*blocks, strict=True))
     del blocks
     store = zero_store(_starts_of(cells), cells, counts.view(np.uint32), outputs)
-    slots = slots if tallied else store.slots(codes, threads)
-    return Growth(store, old, origin, arrivals, slots, store.lengths.max() > most)
+    return Growth(store, old, origin, arrivals, store.lengths.max() > most)
 
 
 def new_layer(store: CellStore, codes: np.ndarray, outputs: int) -> Growth:
     """As `grow`, but with only the cells that the examples visit, over the old store."""
     cells, arrivals = _visited(codes)
     old = zero_store(_starts_of(cells), cells.copy(), np.zeros(len(cells), np.uint32), outputs)
-    _look_up(store, codes, old, (slots := old.slots(codes)) + old.starts[:-1])
+    _look_up(store, codes, old, old.slots(codes) + old.starts[:-1])
     counts = old.counts + np.minimum(arrivals.view(np.uint32), ~old.counts)
     layer = replace(zero_store(old.starts, old.codes, counts, outputs), under=store)
     vars(layer)["squares"] = store.squares + (layer.squares - old.squares)
-    return Growth(layer, old, np.arange(len(counts), dtype=np.int32), arrivals, slots)
+    return Growth(layer, old, np.arange(len(counts), dtype=np.int32), arrivals)
 
 
 def _look_up(layer: CellStore, codes: np.ndarray, part: CellStore, cells: np.ndarray) -> None:
@@ -218,31 +212,6 @@ def _united(old: CellStore, rows: slice, codes: np.ndarray, arrivals: np.ndarray
     """The code, count, origin and arrivals of each cell of these rows, once they have these cells too."""
     cells = np.empty((4, old.starts[rows.stop] - old.starts[rows.start] + len(codes)), np.int32)
     return cells[:, _unite(old.codes, old.counts, old.starts[rows.stop], codes, arrivals, cells) :]
-
-
-@kernel
-def _tally(stored: Any, codes: np.ndarray, tally: np.ndarray, cells: np.ndarray, slots: np.ndarray) -> int:
-    """`_united` and the slots, for codes of one byte. `tally` has each code's origin, arrivals and slot."""
-    (starts, old_codes, counts), end = stored, 0
-    for row in range(len(codes)):
-        for cell in range(starts[row] + 1, starts[row + 1]):
-            tally[np.uint8(old_codes[np.uint64(cell)]), 0] = cell
-        for i in range(codes.shape[1]):
-            tally[codes[row, i], 1] += 1
-        cells[0, end], cells[1, end], cells[2, end], cells[3, end] = BLANK, 0, starts[row], 0
-        first, end = end, end + 1
-        for code in range(_BYTE):  # the next overwrites one that has no cell
-            cells[0, np.uint64(end)] = code
-            end += (tally[code, 0] | tally[code, 1]) > 0
-        for cell in range(first + 1, end):
-            at, own = np.uint64(cell), np.uint8(cells[0, np.uint64(cell)])
-            origin, arrived = tally[own, 0], tally[own, 1]
-            count = counts[np.uint32(origin)] + np.uint64(arrived)
-            cells[1, at], cells[2, at], cells[3, at] = count if count < _FULL else _FULL, origin, arrived
-            tally[own, 0], tally[own, 1], tally[own, 2] = 0, 0, cell - first
-        for i in range(codes.shape[1]):
-            slots[i, row] = tally[codes[row, i], 2]
-    return end
 
 
 @kernel

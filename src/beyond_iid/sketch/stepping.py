@@ -84,9 +84,9 @@ class CellLearner(BaseLearner):
         if same_classes and self.store.dwarfs(codes) and self.store.lengths.max() + count <= most:
             growth = new_layer(self.store, codes, outputs)
         else:
-            growth = grow(self.whole_store(), codes, outputs, most, parameters.threads)
+            growth = grow(self.whole_store(), codes, outputs, most)
         grown = replace(self, store=growth.store, examples=self.examples + count)
-        update = grown._update(parameters, data, growth.slots, targets)
+        update = grown._update(parameters, data, growth.store.slots(codes, parameters.threads), targets)
         del codes
         if self.examples:
             rule = "plain" if data.single_pass else parameters.update_rule
