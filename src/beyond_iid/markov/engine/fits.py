@@ -51,7 +51,7 @@ def fit_simulator(reading: Reading, problem: Any) -> Simulator:
                 summed = done
             if done in asked:
                 if summed:
-                    sums = _by_replicate(layout, summing()[0])[:count]
+                    sums = _matrices(layout, summing()[0])[:count]
                     errors[:count], clear = _from_sums(reading, numbers.ravel(), sums, done, optimum)
                 else:
                     errors[:count], clear = _from_rows(reading, numbers, done, optimum)
@@ -86,12 +86,12 @@ def _from_rows(reading: Reading, numbers: Numbers, samples: int, optimum: Floats
     rows, targets = kept = layout.rows(*shape), layout.numbers(*shape)
     batch = Reading(reading.source, reading.plan, layout).batch(numbers, _keep, kept)
     take_rounds(None, None, batch, samples, np.empty(0))
-    x = _by_replicate(layout, rows)[:count, :, : len(optimum)]
+    x = _matrices(layout, rows)[:count, :, : len(optimum)]
     weights, clear = interpolated(x, targets.array.swapaxes(1, 2).reshape(-1, samples)[:count] + x @ optimum)
     return weights - optimum, clear
 
 
-def _by_replicate(layout: Layout, rows: Vectors) -> Floats:
+def _matrices(layout: Layout, rows: Vectors) -> Floats:
     """Each unit's rows as a matrix for each replicate, with the padding of the layout."""
     numbers = rows.array.reshape(*rows.array.shape[:2], layout.padded, layout.unit)
     return np.ascontiguousarray(numbers.transpose(0, 3, 1, 2)).reshape(-1, *numbers.shape[1:3])
