@@ -43,7 +43,10 @@ KERNELS = {
     "stays": (STICKY, lambda step: SGD(step)),
     "axes": (axes_chain(7, 0.02), lambda step: Parallel(step, 4)),
     "moves": (RewardProcess(QUICK.transition, np.eye(3), [1, 0, 2], 0.5, 1, trace=0.5), SGD),
-    "vector": (VectorAR(0.5 * np.eye(5), 0.1), lambda step: Replay(step, 4)),
+    "vector": (
+        VectorAR(np.cos(np.arange(81).reshape(9, 9) ** 2) / 4, 0.05 * np.eye(9) + 0.02),
+        lambda step: Replay(step, 4),
+    ),
     "wide": (WIDE, lambda step: Replay(step, 6)),
     "wide-moves": (RewardProcess(WIDE.transition, WIDE.features, [1, 0, 2], 0.5, 1, trace=0.5), SGD),
     "dense": (DENSE, lambda step: SGD(step)),

@@ -18,7 +18,7 @@ from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.sources import SampleSource, Span
 from beyond_iid.native.jit import inline, kernel
 from beyond_iid.native.normal import fill_normal
-from beyond_iid.native.vectors import flat, is_fixed, lanes, plain, room_for, viewed
+from beyond_iid.native.vectors import Vectors, flat, is_fixed, lanes, plain, room_for, viewed
 
 _ROUNDING = 1e-10
 
@@ -99,7 +99,8 @@ class VectorAR:
             alone = layout._replace(lanes=1)
             matrices = alone.rows(2, self.dimension)
             alone.coordinates(matrices)[:, :, 0] = self._noise_root, self.dynamics.T
-            chains = matrices, self.target, states, layout.rows(size), *generators
+            four = Vectors(0, lanes=4 if layout.width == 1 else layout.width)
+            chains = matrices, self.target, states, layout.rows(size), four, *generators
             return chains, new_samples(layout, size)
 
         return SampleSource(begin, _make, self.dimension**2, draws_wide_alone=True)
@@ -137,14 +138,14 @@ def _root(covariance: np.ndarray) -> np.ndarray:
 @kernel
 def _make(chains: Any, samples: Samples, group: int, _: int, span: Span) -> None:
     """A row is a state. Its residual at w* is the noise in the target's next value."""
-    (matrices, target, states, shocks, normal, spare), (rows, _at, targets) = chains, samples
+    (matrices, target, states, shocks, four, normal, spare), (rows, _at, targets) = chains, samples
     count = span[1]
     fill_normal(flat(shocks[:count]), normal[group], spare[group])
     for t in range(count):
         noise = room_for(shocks[t]) if is_fixed(shocks[t]) else rows[t]
         for j in range(len(noise)):
             noise[j] = 0.0
-        _add_product(noise, viewed(shocks[t], targets), matrices[0], True)
+        _add_product(noise, viewed(shocks[t], targets), matrices[0], True, four)
         for j in range(len(noise)):
             shocks[t][j] = noise[j]
         targets[t] = viewed(shocks[t], targets)[target]
@@ -154,17 +155,21 @@ def _make(chains: Any, samples: Samples, group: int, _: int, span: Span) -> None
         for j in range(len(x)):
             last[j] = rows[t][j] = x[j]
             x[j] = shocks[t][j]
-        _add_product(x, viewed(last, targets), matrices[1], False)
+        _add_product(x, viewed(last, targets), matrices[1], False, four)
     copied(states[group], x)
 
 
 @inline
-def _add_product(out: Any, x: Any, matrix: Any, is_upper: bool) -> None:
-    """Add x @ matrix, four rows in a pass. `x` is by coordinate."""
+def _add_product(out: Any, x: Any, matrix: Any, is_upper: bool, four: Any) -> None:
+    """Add x @ matrix, four rows in a pass. `x` is by coordinate. One lane's columns go `four` at a time."""
     rows = len(matrix) if lanes(matrix) > 1 else len(out)  # the compiler knows a narrow length
+    grouped = viewed(out, four)[: len(out) // 4 if lanes(out) == 1 else 0]
     for i in range(0, rows - 3, 4):
         a, b, c, d = plain(x[i]), plain(x[i + 1]), plain(x[i + 2]), plain(x[i + 3])
-        for j in range(is_upper * i // lanes(matrix), len(out)):
+        for j in range(is_upper * i // 4, len(grouped)):
+            pair = a * viewed(matrix[i], four)[j] + b * viewed(matrix[i + 1], four)[j]
+            grouped[j] += pair + (c * viewed(matrix[i + 2], four)[j] + d * viewed(matrix[i + 3], four)[j])
+        for j in range(4 * len(grouped) if lanes(out) == 1 else is_upper * i // lanes(matrix), len(out)):
             first = a * plain(matrix[i][j]) + b * plain(matrix[i + 1][j])
             out[j] += first + (c * plain(matrix[i + 2][j]) + d * plain(matrix[i + 3][j]))
     for j in range(len(out) if rows % 4 else 0):
