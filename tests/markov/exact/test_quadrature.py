@@ -31,7 +31,7 @@ def test_matches_the_plain_sum(end, ratio, knows_modes):
 @pytest.mark.parametrize("ratio", RATIOS)
 def test_a_rough_sum_is_near(end, ratio):
     terms = both_ends(ratio, end)
-    found = rough_tapered_sum(terms, end, np.array([ratio + 0j]))
+    found = rough_tapered_sum(terms, end, np.ones(1), np.array([ratio + 0j]))
     assert found[0] == pytest.approx(plain_sum(terms, end), rel=1e-2)
 
 
