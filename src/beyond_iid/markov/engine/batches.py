@@ -184,11 +184,11 @@ def _estimates(windows: tuple[range, ...], advance: Advance, piece: int, stopped
         done = stop
     by_window = sums.reshape(len(windows), -1)
     by_window /= (closes - opens + 1)[:, None]
-    return _by_replicate(sums)
+    return by_replicate(sums)
 
 
-def _by_replicate(stack: Floats) -> Floats:
-    """Some results of `Advance`, indexed [replicate, result, coordinate]."""
+def by_replicate(stack: Floats) -> Floats:
+    """A stack of arrays that lie as `Advance`'s do, indexed [replicate, array, coordinate]."""
     in_groups = stack.reshape(*stack.shape[:3], -1).transpose(1, 3, 0, 2)
     return np.ascontiguousarray(in_groups).reshape(-1, *in_groups.shape[2:])
 
@@ -209,7 +209,7 @@ def _watched(
             if stopped.is_set():
                 raise InterruptedError
             _, iterate = advance(min(piece, stop - begun))
-        found[:, column], done = risks(_by_replicate(iterate[None]))[:, 0], stop
+        found[:, column], done = risks(by_replicate(iterate[None]))[:, 0], stop
         settled |= plan.settled(found[:, column])
         if settled.all():
             break

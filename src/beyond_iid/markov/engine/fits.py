@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
+from beyond_iid.markov.engine.batches import Advance, Floats, Simulator, by_replicate
 from beyond_iid.markov.engine.general import Replicate
 from beyond_iid.markov.engine.layout import Layout, Samples
 from beyond_iid.markov.engine.normal_equations import (
@@ -71,7 +71,7 @@ def _from_sums(reading: Reading, numbers: Numbers, sums: Floats, samples: int, o
     d, source = len(optimum), reading.source
     errors, clear = solved(sums, right := sums[:, -1, :d], -optimum, symmetric=source.vectors == 1)
     if source.vectors > 1 and len(doubted := np.flatnonzero(~clear)):
-        ranks = np.full(len(doubted), source.span(reading.plan.seed, numbers[doubted], samples))
+        ranks = np.full(len(doubted), source.most_rank(reading.plan.seed, numbers[doubted], samples))
         if len(few := doubted[ranks < d]):
             sides = right[few] + (singular := sums[few, :d, :d]) @ optimum
             weights, clear[few] = shortest(singular, sides, ranks[ranks < d])
@@ -94,7 +94,7 @@ def _from_rows(reading: Reading, numbers: Numbers, samples: int, optimum: Floats
 def _matrices(layout: Layout, rows: Vectors) -> Floats:
     """Each unit's rows as a matrix for each replicate, with the padding of the layout."""
     numbers = rows.array.reshape(*rows.array.shape[:2], layout.padded, layout.unit)
-    return np.ascontiguousarray(numbers.transpose(0, 3, 1, 2)).reshape(-1, *numbers.shape[1:3])
+    return by_replicate(numbers.swapaxes(0, 1))
 
 
 @kernel

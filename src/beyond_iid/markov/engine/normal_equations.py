@@ -152,16 +152,16 @@ def interpolated(features: Floats, response: Floats) -> Solutions:
 
 
 def shortest(matrices: Floats, right: Floats, ranks: ArrayLike) -> Solutions:
-    """As `solved`, the shortest solutions of systems that have at most `ranks` independent rows.
+    """As `solved`, the shortest solutions of square systems that have at most `ranks` independent rows.
 
     One is trusted only if so many rows are clearly independent. Then no small number is taken for a zero.
     """
-    (count, height, d), entries = matrices.shape, -(-matrices.shape[2] // WIDE)
-    rows, clear = Vectors(count, height + 1, entries, lanes=WIDE), np.ones(count, bool)
-    (numbers := rows.array.reshape(count, height + 1, entries * WIDE))[:, :height, :d] = matrices
-    scratch = *np.empty((2, height)), np.empty(height, np.int64)
+    (count, d), entries = right.shape, -(-right.shape[1] // WIDE)
+    rows, clear = Vectors(count, d + 1, entries, lanes=WIDE), np.ones(count, bool)
+    (numbers := rows.array.reshape(count, d + 1, entries * WIDE))[:, :d, :d] = matrices
+    scratch = *np.empty((2, d)), np.empty(d, np.int64)
     _orthogonalise(rows, np.array(right, order="C"), np.full(count, ranks), scratch, clear)
-    return numbers[:, height, :d], clear
+    return numbers[:, d, :d], clear
 
 
 @kernel

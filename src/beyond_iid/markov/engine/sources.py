@@ -36,10 +36,8 @@ class SampleSource(NamedTuple):
     shares_rows: bool = False  # whether one replicate's rows are those of a fixed table
     draws_wide_alone: bool = False  # whether wide rows are drawn a replicate at a time
     gives_responses: bool = False  # as its targets, in place of the residuals at w*
-    # The most that replicates' first so many directions span, from the seed and their numbers.
-    span: Callable[[np.random.SeedSequence, NDArray[np.uint64], int], Any] = lambda seed, numbers, count: (
-        count
-    )
+    # A bound on the rank of replicates' first `count` directions, given the seed and their numbers.
+    most_rank: Callable[..., Any] = lambda seed, numbers, count: count
 
     def layout(self, dimension: int, lanes: int) -> Layout:
         """Where every coordinate is drawn, padding is dear, so more of them keep to their lane."""

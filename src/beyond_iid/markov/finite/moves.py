@@ -49,7 +49,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
     source = SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
-    return source._replace(span=partial(states_seen, tables)) if tables.by_state else source
+    return source._replace(most_rank=partial(states_seen, tables)) if tables.by_state else source
 
 
 @inline
