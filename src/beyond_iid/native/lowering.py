@@ -426,7 +426,10 @@ def transpose_into(_: Any, out: Any, table: Any, rows: Any, column: Any) -> Any:
 
 @_intrinsic
 def room_for(_: Any, vectors: Any) -> Any:
-    """Stack room for a `Vectors` of fixed shape, so that it can live in registers; any other itself."""
+    """Stack room for a `Vectors` of fixed shape, so that it can live in registers; any other itself.
+
+    The room ends with the function that asks for it, even one that is inlined.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if len(vectors.fixed) < vectors.axes:

@@ -49,49 +49,64 @@ def plain_steps(_update: None, _parameters: None, runs: Runs, samples: Samples, 
     One iterate takes them in fours as far as it can. Copies take them in turn.
     """
     unit, first, schedule = place
-    uses, count, summing = runs.uses, len(samples.at), runs.summing[0]
+    uses, count, is_batch = runs.uses, len(samples.at), runs.batched and runs.uses > 1
     for run in range(len(runs.factors)):
         iterates, sums, factor = runs.iterates[unit][run], runs.sums[unit][run], runs.factors[run]
-        t, use, copies = 0, first % uses, len(iterates)
+        w, total = copied(room_for(iterates[0]), iterates[0]), copied(room_for(sums[_TOTAL]), sums[_TOTAL])
+        anchor = copied(room_for(sums[_ANCHOR * is_batch]), sums[_ANCHOR * is_batch])  # only a batch has one
+        t, use, copies, summing = 0, first % uses, len(iterates), runs.summing[0]
         while t < count:
             stop = count if runs.joins_rounds else min(count, t + uses - use)
             alone = t + (stop - t) // 4 * 4 if copies == 1 else t  # where single steps begin
-            if uses > 1 and runs.batched and not use:
-                _begin_round(sums, iterates[0], True)
+            if is_batch and not use:
+                _begin_round(total, anchor, w, True)
             if alone > t:
-                _in_fours(runs, iterates[0], sums, samples, (t, alone), (factor, schedule, first))
+                _in_fours(runs, (w, total, anchor), samples, (t, alone), (factor, schedule, first))
                 use = (first + alone) % uses if alone < stop else 0
-            total, copy = (
-                copied(room_for(sums[_TOTAL]), sums[_TOTAL]),
-                use % copies if use and copies > 1 else 0,
-            )
-            for k in range(alone, stop):
-                w, x, target = iterates[copy], samples.rows[samples.at[k, 0]], plain(samples.targets[k])
-                before, prediction = sums[_ANCHOR] if runs.batched and uses > 1 else w, -zero(w)
-                is_summed = summing and use < copies and not (runs.batched and uses > 1)
-                for j in range(len(w)):
-                    prediction += x[runs.probe + j] * before[j]
-                pull = _step(factor, schedule, first + k) * (target - totalled(prediction, target))
-                for j in range(len(w)):
-                    entry = w[j]
-                    w[j] = entry + pull * x[j]
-                    if is_summed:
-                        total[j] += entry
+            copy = use % copies if use and copies > 1 else 0
+            if is_batch:  # a loop of its own, or else each step would wait to choose between w and the anchor
+                for k in range(alone, stop):
+                    _single(runs, (w, total, anchor), samples, k, _step(factor, schedule, first + k), False)
+            for k in range(stop if is_batch else alone, stop):
+                own, step = iterates[copy], _step(factor, schedule, first + k)
+                if copies > 1:
+                    w = copied(w if is_fixed(w) else own, own)
+                _single(runs, (w, total, w), samples, k, step, summing and use < copies)
+                if copies > 1:
+                    copied(own, w)
                 use, copy = use + 1 if use + 1 < uses else 0, copy + 1 if copy + 1 < copies else 0
-            copied(sums[_TOTAL], total)
             t, use = stop, 0
+        if copies == 1:
+            copied(iterates[0], w)
+        if is_batch:
+            copied(sums[_ANCHOR], anchor)
+        copied(sums[_TOTAL], total)
 
 
 @inline
-def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, steps: Any) -> None:
+def _single(runs: Runs, state: Any, samples: Samples, t: int, step: float, is_summed: bool) -> None:
+    """A step on the t-th sample, whose prediction is made at the anchor."""
+    (w, total, anchor), x, target = state, samples.rows[samples.at[t, 0]], plain(samples.targets[t])
+    prediction = -zero(w)
+    for j in range(len(w)):
+        prediction += x[runs.probe + j] * anchor[j]
+    pull = step * (target - totalled(prediction, target))
+    for j in range(len(w)):
+        entry = w[j]
+        w[j] = entry + pull * x[j]
+        if is_summed:
+            total[j] += entry
+
+
+@inline
+def _in_fours(runs: Runs, state: Any, samples: Samples, span: Any, steps: Any) -> None:
     """Steps a, b, c and d at a time, whose predictions do not wait for each other.
 
     All four are made at the first iterate. An earlier step then changes a later prediction by its pull
     times the overlap of the two samples. Here `sa` is a's step, `pa` its pull and `ba` its overlap with b.
     """
-    (rows, at, targets), (factor, schedule, first), probe = samples, steps, runs.probe
-    w, total = copied(room_for(iterate), iterate), copied(room_for(sums[_TOTAL]), sums[_TOTAL])
-    chained, anchor = runs.uses == 1 or not runs.batched, sums[_ANCHOR]
+    (w, total, anchor), (rows, at, targets), (factor, schedule, first) = state, samples, steps
+    chained, probe = runs.uses == 1 or not runs.batched, runs.probe
     is_summed = runs.uses == 1 and runs.summing[0]
     due = span[1] + 4  # the next step that begins a round, if the iterate before it is wanted
     if chained and runs.uses > 1 and runs.summing[0]:
@@ -131,8 +146,6 @@ def _in_fours(runs: Runs, iterate: Any, sums: Any, samples: Samples, span: Any, 
             w[j] = wd + pd * xd[j]
             if is_summed:
                 total[j] += (wa + wb) + (wc + wd)
-    copied(iterate, w)
-    copied(sums[_TOTAL], total)
 
 
 @inline
@@ -155,7 +168,7 @@ def own_steps(update: Any, parameters: Any, runs: Runs, samples: Samples, place:
                 w = copied(w if is_fixed(w) else iterates[copy], iterates[copy])
                 memory = copied(memory if is_fixed(memory) else memories[copy], memories[copy])
             if use < copies and begins:
-                _begin_round(sums, w, batched)
+                _begin_round(sums[_TOTAL], sums[_ANCHOR * batched], w, batched)
             row, target = rows[at[t, 0]], plain(targets[t])
             probe = row[runs.probe : runs.probe + len(w)]
             if batched:
@@ -203,12 +216,12 @@ def _compiled_move(moves: Any, row: Any, padded: Any, d: Any) -> Any:
 
 
 @inline
-def _begin_round(sums: Any, w: Any, batched: bool) -> None:
+def _begin_round(total: Any, anchor: Any, w: Any, batched: bool) -> None:
     """Add the iterate to the total, and anchor a batch's predictions at it."""
     for j in range(len(w)):
-        sums[_TOTAL][j] += w[j]
+        total[j] += w[j]
     for j in range(len(w) * batched):
-        sums[_ANCHOR][j] = w[j]
+        anchor[j] = w[j]
 
 
 @kernel
