@@ -110,12 +110,14 @@ class Pass(Reader):
         """Run the whole rounds in these rows, adding to `total` the iterate that begins or ends each.
 
         A residual is the response less ⟨probe, w⟩, and a row's probe is its features unless given.
-        `moves` are for an update that takes one. Unless given, they are what the probes imply.
+        `moves` are for an update that takes one. Unless given, they are what the probes imply. Columns past
+        the iterate's length are not read.
         """
         definition, features = self.definition, read_only(features)
         if definition.takes_move and moves is None:
-            onward = 0 * features if probes is None else features - probes
-            moves = packed_moves(features, onward, float(probes is not None), 1.0, 0.0)
+            left = features[:, : self.states.shape[3]]
+            onward = 0 * left if probes is None else left - probes
+            moves = packed_moves(left, onward, float(probes is not None), 1.0, 0.0)
         rows = features, read_only(response), features if probes is None else read_only(probes)
         moves, rule = None if moves is None else read_only(moves), (definition.batched, at_end, self._limit)
         runs = self.steps, self.states, total, np.empty(self.states.shape[3])
@@ -197,7 +199,7 @@ def _rounds(
                         anchor[j] = own_states[0, 0, j]
                 for use in range(np.uint64(first), np.uint64(end)):
                     row, state = np.uint64(start + repeat * length + uses[use]), own_states[np.uint64(copy)]
-                    w, y = state[0], response[row]
+                    w, x, y = state[0], features[row, :dimension], response[row]
                     prediction = dot(anchor if batched else w, probes[row])
                     largest = abs(y) if abs(y) > largest else largest
                     if abs(prediction) > limit * largest or not step:
@@ -207,10 +209,10 @@ def _rounds(
                     if len(scheduled):
                         own *= scheduled[np.uint64(repeat * len(uses)) + use]
                     if update is None:
-                        _plain_update(parameters, w, state[1:], features[row], y - prediction, own)
+                        _plain_update(parameters, w, state[1:], x, y - prediction, own)
                     else:
                         move = move_arguments(moves, row)
-                        update(parameters, w, state[1:], features[row], y - prediction, own, *move)
+                        update(parameters, w, state[1:], x, y - prediction, own, *move)
                     copy = copy + 1 if copy + 1 < copies else 0
                 if at_end:
                     _add_mean(total, states, run)

@@ -22,10 +22,7 @@ from beyond_iid.native.jit import kernel
 from beyond_iid.native.vectors import in_eights, lane_sum, room_for, zero
 
 _SIGNIFICANT_BITS = 4
-_COPIED_FLOATS, _MOST_ROWS = (
-    2**16,
-    2**15,
-)  # at a time, so that copies of the rows and their steps stay in cache
+_COPIED_FLOATS, _MOST_ROWS = 2**18, 2**15  # at a time, so that copied rows and their steps stay in cache
 _ANY_SEED = np.random.SeedSequence(0)
 
 
@@ -41,9 +38,9 @@ class Iterates(Pass):
         self.watch, self.dimension = Watch(definition, features, intercept), features + intercept
         start = np.zeros(self.watch.width if definition.is_plain else self.dimension)
         super().__init__(definition, [1.0], start, np.random.default_rng(seed))
-        self._block, self._overlapped = _COPIED_FLOATS // self.watch.width, None
+        self._block, self._overlapped = min(_COPIED_FLOATS // self.watch.width, _MOST_ROWS), None
         if definition.is_plain and self.is_serial and definition.pattern and not definition.pattern.gap:
-            self._block, self._overlapped = min(16 * self._block, _MOST_ROWS), definition.pattern
+            self._block, self._overlapped = min(4 * self._block, _MOST_ROWS), definition.pattern
             self.steps = np.array([run.multiple for run in definition.runs])  # of the watch's steps
             self.states = np.zeros((len(self.steps), 1, 4, len(start)))
         self.halfway = rows // definition.round_length // 2  # the window's start at that length
@@ -115,8 +112,7 @@ class Iterates(Pass):
                 runs = self.steps, self.states, total, np.empty(length)
                 self.watch.take(_overlapping_rounds, x, y, length + 3, orders, at_end, runs)
             else:
-                x, y = self.watch.taken(x, y)
-                self.advance(x[:, : self.states.shape[3]], y, total, at_end)
+                self.advance(*self.watch.taken(x, y), total, at_end)
             if start >= first_kept:
                 self.sums[start] = total
             first, self.rounds = first + len(y), self.rounds + rounds
