@@ -183,8 +183,7 @@ def test_an_update_that_looks_at_its_step_is_not_taken_for_coordinatewise():
             for j in range(len(w)):
                 w[j] += step * residual * x[0 if step == 0.25 else j]
 
-    with pytest.raises(TypeError):
-        is_coordinatewise(Definition(Switching(0.25)), 19)
+    assert not is_coordinatewise(Definition(Switching(0.25)), 19)
 
 
 def test_a_schedule_for_a_huge_batch_is_refused():

@@ -15,7 +15,7 @@ _LARGEST_COUNT = 2**63 - 1
 
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     """`value` as an int. A float such as 1e9 is accepted when it is whole."""
-    whole = isinstance(value, Integral) or (_is_finite(value) and value == int(value))
+    whole = isinstance(value, (int, Integral)) or (_is_finite(value) and value == int(value))
     if isinstance(value, bool) or not whole or value < minimum:
         raise ValueError(f"{name} must be a whole number, at least {minimum}; got {value!r}")
     if value > _LARGEST_COUNT:

@@ -15,8 +15,8 @@ form does, so a lane's result depends neither on its neighbours nor on the proce
 
 import ctypes
 import math
-from functools import cache
-from typing import NoReturn
+from functools import cache, lru_cache
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -92,6 +92,13 @@ def native_lanes() -> int:
     return 8 if "+avx512f" in target_features() else 4
 
 
+@lru_cache(maxsize=1024)
+def _size_and_type(shape: tuple[int, ...], dtype: Any, fixed: int) -> tuple[int, Any]:
+    """The bytes and the numba type of `Vectors` whose array has this shape."""
+    kind = vectors_type(np.dtype(dtype), shape[-1], len(shape) - 1, shape[-1 - fixed : -1])
+    return math.prod(shape) * np.dtype(dtype).itemsize, kind
+
+
 class Vectors:
     """Zeros, aligned to a cache line. Python reads and writes `array`, whose last axis is the lanes.
 
@@ -99,10 +106,11 @@ class Vectors:
     """
 
     def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64, fixed: int = 0) -> None:
-        size = math.prod(shape) * lanes * np.dtype(dtype).itemsize
+        size, self._numba_type_ = _size_and_type((*shape, lanes), dtype, fixed)
         memory = np.zeros(size + CACHE_LINE, np.uint8)
         offset = -(address := ctypes.addressof(ctypes.c_char.from_buffer(memory.data))) % CACHE_LINE
-        self._adopt(np.ndarray((*shape, lanes), dtype, memory, offset), address + offset, fixed)
+        self.array: np.ndarray = np.ndarray((*shape, lanes), dtype, memory, offset)
+        self._layout = address + offset, *shape
 
     @classmethod
     def over(cls, array: np.ndarray) -> "Vectors":
@@ -110,13 +118,9 @@ class Vectors:
         if not array.flags.c_contiguous or (address := array.ctypes.data) % CACHE_LINE:
             raise ValueError("vectors need a C-contiguous array that starts on a cache line")
         vectors = cls.__new__(cls)
-        vectors._adopt(array, address, fixed=0)
+        vectors.array, vectors._layout = array, (address, *array.shape[:-1])
+        vectors._numba_type_ = _size_and_type(array.shape, array.dtype, 0)[1]
         return vectors
-
-    def _adopt(self, array: np.ndarray, address: int, fixed: int) -> None:
-        *shape, lanes = array.shape
-        self.array, self._layout = array, (address, *shape)
-        self._numba_type_ = vectors_type(array.dtype, lanes, len(shape), tuple(shape[len(shape) - fixed :]))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Vectors hold an address, so they cannot be copied or pickled; keep the array")

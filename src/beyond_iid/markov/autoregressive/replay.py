@@ -100,9 +100,8 @@ def _simulator(problem: ARChain, plan: RunPlan, round_: Round) -> Simulator:
         return advance
 
     row = WIDTH * lines
-    return Simulator(
-        begin, 1, work=size * (row + 16), state=3 * row, scratch=(size + 2) * (row + 4), stop=stop
-    )
+    state = 3 * row + 16 * WIDTH  # with a generator for each lane
+    return Simulator(begin, 1, size * (row + 16), state, scratch=(size + 2) * (row + 4), stop=stop)
 
 
 def _chain(problem: ARChain, round_: Round) -> _Chain:

@@ -117,7 +117,7 @@ class Definition:
         alone.step, alone.runs = self.step * run.multiple, (Run(1.0, 1.0),)
         return alone
 
-    def steps_at(self, updates: Positions) -> NDArray[np.float64]:
+    def steps_at(self, updates: np.ndarray) -> NDArray[np.float64]:
         """The steps of an iterate's updates with these numbers, from 1."""
         return (
             scheduled_steps(self.stepper.step, updates)

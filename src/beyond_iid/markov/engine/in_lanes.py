@@ -29,6 +29,7 @@ _UNROLLED = 32  # features, up to which a user's update is compiled for their nu
 _SHORT_RUN = 128
 _FEW_MEMORIES = 8  # vectors of an update's memory, up to which they are kept on the stack
 _SCHEDULED = 2**15  # steps of a schedule that are worked out at a time
+_FROM_ONE = np.arange(1.0, _SCHEDULED + 1)  # adding to it is quicker than counting anew
 
 
 def stride_of(definition: Definition) -> int:
@@ -163,7 +164,7 @@ def _scheduled(definition: Definition, uses: int, done: int, rounds: int) -> Flo
     if definition.step is not None:
         return np.empty(0)
     if definition.batched or uses == definition.copies:
-        steps = definition.steps_at(np.arange(done + 1, done + rounds + 1))
+        steps = definition.steps_at(done + _FROM_ONE[:rounds])
         return np.repeat(steps, uses) if uses > 1 else steps
     turn, copy = np.divmod(np.arange(uses), definition.copies)
     before = np.arange(done, done + rounds)[:, None]

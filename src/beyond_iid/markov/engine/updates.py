@@ -3,6 +3,7 @@
 import operator
 from collections import namedtuple
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache, partial
 from types import FunctionType
 from typing import Any
@@ -99,11 +100,14 @@ for _name in "add", "sub", "mul", "truediv":
 def is_coordinatewise(definition: Definition, dimension: int) -> bool:
     """Whether its update does the same to every eighth coordinate alone as to all, and keeps zeros at zero.
 
-    It is run on symbols, so no scale of the numbers can hide a difference. It raises if the update branches.
+    It is run on symbols, so no scale of the numbers can hide a difference. An update that branches on
+    them, or takes a `Move`, does not pass.
     """
     count = 2 + definition.memory_vectors
     if (key := (snapshot(update_and_parameters(definition)), count, dimension)) not in _COORDINATEWISE:
-        _COORDINATEWISE[key] = _acts_alike(definition.stepper.update, count, dimension)
+        _COORDINATEWISE[key] = False
+        with suppress(Exception):
+            _COORDINATEWISE[key] = _acts_alike(definition.stepper.update, count, dimension)
     return _COORDINATEWISE[key]
 
 
