@@ -1,19 +1,6 @@
 """Distances and angles between two sets of examples, from which collision probabilities follow."""
 
 import numpy as np
-from numpy.typing import ArrayLike
-
-
-def pair(X: ArrayLike, Y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """X and Y as finite matrices with the same features."""
-    X, Y = np.atleast_2d(np.asarray(X, dtype=float)), np.atleast_2d(np.asarray(Y, dtype=float))
-    if X.ndim != 2 or X.shape[1:] != Y.shape[1:]:
-        raise ValueError(
-            f"X and Y must be matrices with the same features; got shapes {X.shape} and {Y.shape}"
-        )
-    if not (np.isfinite(X).all() and np.isfinite(Y).all()):
-        raise ValueError("X or Y contains NaN or infinity")
-    return X, Y
 
 
 def distances(X: np.ndarray, Y: np.ndarray, metric: str) -> np.ndarray:

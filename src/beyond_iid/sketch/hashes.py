@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beyond_iid._support.arguments import non_negative, positive, require_memory, whole_number
-from beyond_iid.sketch.geometry import distances, pair, same_sign
+from beyond_iid._support.arguments import non_negative, positive, real_array, require_memory, whole_number
+from beyond_iid.sketch.geometry import distances, same_sign
 from beyond_iid.sketch.hasher import MOST_CELLS, TAPS, Hasher, padded
 
 Seed = int | np.random.SeedSequence | np.random.Generator | None
@@ -55,7 +55,10 @@ class _Family(ABC):
         n_cells : int
             R, the cells in a row: a power of two, except for `L2Hash`.
         """
-        return self._collisions(*pair(X, Y), n_cells)
+        X, Y = (np.atleast_2d(real_array(name, side)) for name, side in (("X", X), ("Y", Y)))
+        if X.ndim != 2 or X.shape[1:] != Y.shape[1:]:
+            raise ValueError(f"X and Y must be matrices with the same features; got {X.shape} and {Y.shape}")
+        return self._collisions(X, Y, n_cells)
 
     @abstractmethod
     def _draw(self, n_features: int, n_rows: int, n_cells: int, rng: np.random.Generator) -> Hasher: ...
@@ -89,7 +92,7 @@ class SimHash(_Family):
     structured: bool = False
 
     def __post_init__(self) -> None:
-        _set(self, offset=non_negative("offset", self.offset), structured=bool(self.structured))
+        set_fields(self, offset=non_negative("offset", self.offset), structured=bool(self.structured))
 
     def _draw(self, n_features: int, n_rows: int, n_cells: int, rng: np.random.Generator) -> Hasher:
         if not self.structured:
@@ -138,8 +141,8 @@ class L2Hash(_Family):
     projections: int = 1
 
     def __post_init__(self) -> None:
-        _set(self, width=positive("width", self.width))
-        _set(self, projections=whole_number("projections", self.projections))
+        set_fields(self, width=positive("width", self.width))
+        set_fields(self, projections=whole_number("projections", self.projections))
 
     def _draw(self, n_features: int, n_rows: int, n_cells: int, rng: np.random.Generator) -> Hasher:
         shape = _shape(n_rows, self.projections, n_features)
@@ -196,7 +199,7 @@ class AxisHash(_Family):
         if low.ndim > 1 or not np.isfinite(high - low).all() or (high < low).any() or (high == low).all():
             raise ValueError("low and high must be finite, with low below high for at least one feature")
         plain = tuple if low.ndim else float
-        _set(self, low=plain(low.tolist()), high=plain(high.tolist()))
+        set_fields(self, low=plain(low.tolist()), high=plain(high.tolist()))
 
     def _draw(self, n_features: int, n_rows: int, n_cells: int, rng: np.random.Generator) -> Hasher:
         low, high = self._ranges(n_features)
@@ -244,8 +247,7 @@ class WindowHash(_Family):
     size: int = 6
 
     def __post_init__(self) -> None:
-        _set(self, shape=image_shape(self.shape))
-        _set(self, size=whole_number("size", self.size, minimum=2))
+        set_fields(self, shape=image_shape(self.shape), size=whole_number("size", self.size, minimum=2))
         if self.size > min(self.shape[:2]):
             raise ValueError(f"a window of size {self.size} does not fit in images of shape {self.shape}")
 
@@ -288,7 +290,7 @@ def require_pixels(shape: tuple[int, ...], n_features: int) -> None:
         raise ValueError(f"images of shape {shape} have {size} features, but the data has {n_features}")
 
 
-def _set(family: Family, **values: Any) -> None:
+def set_fields(family: Any, **values: Any) -> None:
     for name, value in values.items():
         object.__setattr__(family, name, value)
 

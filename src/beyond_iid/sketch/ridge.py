@@ -6,7 +6,7 @@ cell, its penalty is divided by the rate, and its collisions and its value are m
 """
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -41,74 +41,67 @@ def solve(
     rounded = _UNITS if rates is None else np.rint(_UNITS * rates)
     units = np.full(len(store.codes), rounded, np.int32)
     units[store.starts[:-1]] = 0
-    weights = np.ones(len(slots)) if weights is None else weights
+    system = _System(store, slots, targets, np.ones(len(slots)) if weights is None else weights, units)
     if len(slots) <= _MOST_DIRECT:
-        penalty, values = _direct(store, slots, targets, weights, units, penalty)
+        penalty, values = system.direct(penalty)
     else:
         if penalty is None:  # it is a ratio of noise to signal, which a sample shows
             some = np.random.default_rng(0).choice(len(slots), _TUNED_ON, replace=False)
-            penalty = _direct(store, slots[some], targets[some], weights[some], units, None)[0]
-        values = _iterated(store, slots, targets, weights, units / _UNITS, penalty, stops_early)
+            penalty = _System(store, slots[some], targets[some], system.weights[some], units).direct(None)[0]
+        values = system.iterated(penalty, stops_early)
     store.values[:, 0] += values
     return penalty
 
 
-def _iterated(
-    store: CellStore,
-    slots: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    rates: np.ndarray,
-    penalty: float,
-    stops_early: bool,
-) -> np.ndarray:
-    """The cells, from the normal equations. Scaled by their diagonal, they take few passes over the batch."""
+class _System(NamedTuple):
+    store: CellStore
+    slots: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    units: np.ndarray  # of each cell's rate
 
-    def in_cells(values: np.ndarray) -> np.ndarray:
-        sums = np.zeros(len(rates))
-        _add_to_cells(weights * values, store.starts, slots, sums)
+    def in_cells(self, values: np.ndarray) -> np.ndarray:
+        """For each cell, the sum of its examples' values."""
+        _add_to_cells(values, self.store.starts, self.slots, sums := np.zeros(len(self.units)))
         return sums
 
-    squares = 1 / (rates * in_cells(np.ones(len(slots))) / store.n_rows + penalty)
-    scale = np.sqrt(rates * squares)
+    def iterated(self, penalty: float, stops_early: bool) -> np.ndarray:
+        """The cells, from the normal equations. Scaled by their diagonal, they take few passes."""
+        rates, weights = self.units / _UNITS, self.weights
+        squares = 1 / (rates * self.in_cells(weights) / self.store.n_rows + penalty)
+        scale = np.sqrt(rates * squares)
 
-    def product(scaled: np.ndarray) -> np.ndarray:
-        outputs = read(store, (scale * scaled).astype(np.float32)[:, None], slots)[:, 0]
-        return scale * in_cells(outputs) + penalty * squares * scaled
+        def product(scaled: np.ndarray) -> np.ndarray:
+            outputs = read(self.store, (scale * scaled).astype(np.float32)[:, None], self.slots)[:, 0]
+            return scale * self.in_cells(weights * outputs) + penalty * squares * scaled
 
-    system = LinearOperator((len(rates), len(rates)), product, dtype=float)
-    most = _EARLY_STOP if stops_early else _MOST_PASSES
-    scaled, unfinished = cg(system, scale * in_cells(targets), rtol=_TOLERANCE, maxiter=most)
-    if unfinished and not stops_early:
-        message = f"ridge regression at penalty={penalty:g} has not converged in {most} passes; raise it"
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return scale * scaled
+        matrix = LinearOperator((len(rates), len(rates)), product, dtype=float)
+        right, most = (
+            scale * self.in_cells(weights * self.targets),
+            _EARLY_STOP if stops_early else _MOST_PASSES,
+        )
+        scaled, unfinished = cg(matrix, right, rtol=_TOLERANCE, maxiter=most)
+        if unfinished and not stops_early:
+            message = f"ridge regression at penalty={penalty:g} has not converged in {most} passes; raise it"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return scale * scaled
 
-
-def _direct(
-    store: CellStore,
-    slots: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    units: np.ndarray,
-    penalty: float | None,
-) -> tuple[float, np.ndarray]:
-    """The penalty and the cells."""
-    if slots.all() and np.count_nonzero(units != _UNITS) == store.n_rows:
-        shared = _UNITS * collisions(slots)
-    else:
-        _weigh_collisions(slots, units[slots + store.starts[:-1]], shared := np.empty((len(slots),) * 2))
-    penalties = PENALTIES if penalty is None else np.array([penalty])
-    roots = np.sqrt(weights)  # an example's weight scales its row of the problem by its root
-    if (weights != 1).any():
-        shared *= np.outer(roots, roots)
-    shared /= _UNITS * store.n_rows
-    duals, diagonals = _solutions(shared, roots * targets, penalties)
-    # The residual of example i, had it been left out, is α_i / (K + penalty·I)⁻¹_ii.
-    best = np.argmin(np.square(duals / diagonals).mean(axis=1).astype(np.float32))
-    sums = np.zeros(len(units))
-    _add_to_cells(roots * duals[best], store.starts, slots, sums)
-    return float(penalties[best]), sums * (units / _UNITS)
+    def direct(self, penalty: float | None) -> tuple[float, np.ndarray]:
+        """The penalty and the cells."""
+        store, slots, targets, weights, units = self
+        if slots.all() and np.count_nonzero(units != _UNITS) == store.n_rows:
+            shared = _UNITS * collisions(slots)
+        else:
+            _weigh_collisions(slots, units[slots + store.starts[:-1]], shared := np.empty((len(slots),) * 2))
+        penalties = PENALTIES if penalty is None else np.array([penalty])
+        roots = np.sqrt(weights)  # an example's weight scales its row of the problem by its root
+        if (weights != 1).any():
+            shared *= np.outer(roots, roots)
+        shared /= _UNITS * store.n_rows
+        duals, diagonals = _solutions(shared, roots * targets, penalties)
+        # The residual of example i, had it been left out, is α_i / (K + penalty·I)⁻¹_ii.
+        best = np.argmin(np.square(duals / diagonals).mean(axis=1).astype(np.float32))
+        return float(penalties[best]), self.in_cells(roots * duals[best]) * (units / _UNITS)
 
 
 def _solutions(

@@ -14,6 +14,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from beyond_iid.sketch.geometry import same_sign
+
 
 def row_estimates(codes: np.ndarray, weights: np.ndarray, query_codes: np.ndarray) -> np.ndarray:
     """Z for each query and row. Codes have shape (examples, rows), as a drawn hash returns them."""
@@ -34,22 +36,15 @@ def simhash_variance(X: np.ndarray, weights: np.ndarray, queries: np.ndarray, bi
     A hyperplane that splits three vectors separates exactly two of their three pairs. It therefore
     leaves them together with probability 1 − (θ₁₂ + θ₁₃ + θ₂₃)/2π.
     """
-    apart = _angles(X, X) / (2 * np.pi)
+    apart = (1 - same_sign(X, X)) / 2
     variances = []
-    for from_query in _angles(queries, X) / (2 * np.pi):
+    for from_query in (1 - same_sign(queries, X)) / 2:
         one_bit = 1 - apart - from_query - from_query[:, None]
         together = np.ones_like(one_bit)
         for _ in range(bits):  # several times faster than a power
             together *= one_bit
         variances.append(weights @ together @ weights - (weights @ together.diagonal()) ** 2)
     return np.array(variances)
-
-
-def _angles(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    X, Y = (side / np.linalg.norm(side, axis=1, keepdims=True) for side in (X, Y))
-    from scipy.spatial.distance import cdist  # here, as settings import this module and every run reads them
-
-    return 2 * np.arctan2(cdist(X, Y), cdist(X, -Y))
 
 
 def group_count(failure: float) -> int:
