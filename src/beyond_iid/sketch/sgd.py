@@ -16,11 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from beyond_iid.native.jit import inline, kernel
-from beyond_iid.native.vectors import Vectors, prefetch, zero
+from beyond_iid.native.jit import address_of, kernel
+from beyond_iid.native.vectors import Vectors, call_at, lanes, prefetch, zero
 from beyond_iid.sketch.cells import LINE, CellStore
 
 SQUARED, CROSS_ENTROPY = 0, 1
+_CACHED = 2**17  # values that stay in the second-level cache
 
 
 def read(store: CellStore, stored: np.ndarray, slots: np.ndarray) -> np.ndarray:
@@ -50,9 +51,9 @@ def descend(
     width = min(store.values.shape[1], LINE)
     cells, lines = Vectors.over(store.values.reshape(-1, width)), store.values.shape[1] // width
     total, move = (Vectors(lines, lanes=width, dtype=np.float32, fixed=lines == 1) for _ in range(2))
-    scratch = total, move, total.array.reshape(-1), move.array.reshape(-1)[:outputs]
-    starts = store.starts[:-1].astype(np.uint64)
-    _descend(cells, starts, slots.reshape(-1), targets, loss, order, steps, rates, offsets, scratch)
+    problem = total.array.reshape(-1), move.array.reshape(-1)[:outputs], store.n_rows, loss, targets, offsets
+    starts, next_move = store.starts[:-1].astype(np.uint64), address_of(_next_move, problem, 0, 0.0)
+    _descend(cells, starts, slots.reshape(-1), order, steps, rates, (total, move), next_move, problem)
 
 
 @kernel
@@ -76,16 +77,17 @@ def _descend(
     cells: Any,
     starts: np.ndarray,
     slots: np.ndarray,
-    targets: np.ndarray,
-    loss: int,
     order: np.ndarray,
     steps: np.ndarray,
     rates: Any,
-    offsets: np.ndarray,
     scratch: Any,
+    next_move: int,
+    problem: Any,
 ) -> None:
-    total, move, flat_total, flat_move = scratch
+    """It is compiled for each width of cell, and so calls `_next_move`, which is not, by its address."""
+    total, move = scratch
     rows, lines, end = np.uint64(len(starts)), np.uint64(len(total)), len(order) - 1
+    is_large = len(cells) * lanes(cells) > _CACHED
     last = this = np.uint64(order[0]) * rows
     for t in range(len(order) + 1):
         # The first sweep moves cells by zero, and the last one's sum is not used.
@@ -94,9 +96,10 @@ def _descend(
             shift, summed = move[line], zero(total)
             for row in range(rows):
                 start = starts[row]
-                prefetch(cells, (start + slots[following + row]) * lines + line)
-                if len(rates):
-                    prefetch(rates, start + slots[following + row])
+                if is_large:
+                    prefetch(cells, (start + slots[following + row]) * lines + line)
+                    if len(rates):
+                        prefetch(rates, start + slots[following + row])
                 if slots[last + row]:
                     moved = start + slots[last + row]
                     cells[moved * lines + line] += shift * rates[moved] if len(rates) else shift
@@ -104,15 +107,16 @@ def _descend(
             total[line] = summed
         last, this = this, following
         if t < len(order):
-            example = np.uint64(order[t])
-            for k in range(offsets.shape[1]):
-                flat_total[k] += len(starts) * offsets[example, k]
-            _next_move(flat_total, len(starts), loss, targets[example], steps[t], flat_move)
+            call_at(next_move, problem, np.int64(order[t]), np.float64(steps[t]))
 
 
-@inline
-def _next_move(total: np.ndarray, rows: int, loss: int, target: float, step: float, move: np.ndarray) -> None:
+@kernel
+def _next_move(problem: Any, example: int, step: float) -> None:
     """From the sum of an example's cells, the move of each: −step · ∂loss/∂f."""
+    total, move, rows, loss, targets, offsets = problem
+    target = targets[example]
+    for k in range(offsets.shape[1]):
+        total[k] += rows * offsets[example, k]
     if len(move) == 1:
         f = np.float64(total[0]) / rows
         move[0] = step * (target - (f if loss == SQUARED else 1 / (1 + np.exp(40.0 if f < -40 else -f))))

@@ -60,7 +60,7 @@ class WordTotals(NamedTuple):
         """With these examples. Negative weights forget them, and must leave no total below zero."""
         starts, words, values = self._entries(X)
         keys = words << _LABEL_BITS | labels.repeat(lengths := starts[1:] - starts[:-1])
-        keys, totals = _summed(keys, values * weights.repeat(lengths), "quicksort")
+        keys, totals = _summed(keys, values * weights.repeat(lengths))
         is_new = np.diff(keys >> _LABEL_BITS, prepend=-1) > 0
         own, each = self._of(keys[is_new] >> _LABEL_BITS), np.ones(len(self.sizes))
         before = np.count_nonzero(own @ each > _UNSEEN)
@@ -96,7 +96,7 @@ class WordTotals(NamedTuple):
             part * factor for part, factor in zip(self.totals[first:], self.factors[first:], strict=True)
         ]
         keys = np.concatenate(self.keys[first:]) & 2 ** (self.bits + _LABEL_BITS) - 1
-        keys, summed = _summed(keys, np.concatenate(totals), "stable")  # which merges sorted runs
+        keys, summed = _summed(keys, np.concatenate(totals))
         vocabulary = self.vocabulary if first else np.count_nonzero(np.diff(keys >> _LABEL_BITS, prepend=-1))
         parts = (*self.keys[:first], keys), (*self.totals[:first], summed), (*self.factors[:first], 1.0)
         return type(self)(self.sizes, *parts, int(vocabulary), self.bits)
@@ -137,10 +137,14 @@ class WordTotals(NamedTuple):
         return starts, words & 2**self.bits - 1, values
 
 
-def _summed(keys: np.ndarray, values: np.ndarray, kind: Any) -> tuple[np.ndarray, np.ndarray]:
+def _summed(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each key once, with its total, unless that comes to nothing."""
     once, totals = np.empty_like(keys), np.zeros(len(keys))
-    _sum_runs(keys, values, keys.argsort(kind=kind), once, totals)
+    if keys.max(initial=0) >> 63 - (bits := len(keys).bit_length()):
+        order = keys.argsort(kind="stable")
+    else:  # the same order, four times as fast
+        order = np.sort(keys << bits | np.arange(len(keys))) & 2**bits - 1
+    _sum_runs(keys, values, order, once, totals)
     kept = np.abs(totals) > _UNSEEN
     return once[kept], totals[kept]
 
