@@ -34,7 +34,7 @@ def posts(count, seed=0):
 
 
 def by_definition(model, X, y, weights, queries):
-    learner = model._learner
+    learner = model._fitted
     features, asked = (learner.input_map(side).astype(float) for side in (X, queries))
     votes, codes = np.zeros((len(queries), len(model.classes_))), model.codes(X)
     for i, cells in enumerate(model.codes(queries)):
@@ -166,16 +166,16 @@ def test_the_last_of_the_most_rows_is_summed_like_any_other():
     X, y = np.repeat(np.eye(2), 260, axis=0), np.arange(520) % 2
     model = SketchClassifier(4096, hash="axis").fit(X, y).update(1e3 + X[:260], y[:260])
     assert (model.counters([4094, 4095]).sum(axis=1) == 780).all()
-    assert not len(model._learner.cells.segments[-1].entries)
+    assert not len(model._fitted.cells.segments[-1].entries)
 
 
 def test_a_small_update_leaves_the_bulk_of_the_model_uncopied():
     X, y = blobs(5100)
     model = SketchClassifier().fit(X[:5000], y[:5000])
-    bulk = model._learner.cells.segments[0]
+    bulk = model._fitted.cells.segments[0]
     for i in range(5000, 5100):
-        assert len(model.update(X[i : i + 1], y[i : i + 1])._learner.cells.segments) <= segments.MOST_SEGMENTS
-    assert model._learner.cells.segments[0] is bulk
+        assert len(model.update(X[i : i + 1], y[i : i + 1])._fitted.cells.segments) <= segments.MOST_SEGMENTS
+    assert model._fitted.cells.segments[0] is bulk
 
 
 @pytest.mark.parametrize("half_life", [None, 2000])
@@ -246,7 +246,7 @@ def test_a_poor_first_batch_costs_little(first):
         model.partial_fit(DIGITS[part], DIGIT[part])
     whole = SketchClassifier().fit(DIGITS[TRAIN], DIGIT[TRAIN])
     assert model.score(DIGITS[~TRAIN], DIGIT[~TRAIN]) > whole.score(DIGITS[~TRAIN], DIGIT[~TRAIN]) - 0.015
-    assert model._learner.held is None
+    assert model._fitted.held is None
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1, 1e6])
@@ -278,7 +278,7 @@ def test_so_is_one_of_a_wide_table(kind, late):
 def test_a_file_or_a_pickle_does_not_hold_a_forgotten_example(tmp_path, data, later):
     X, y = data
     model = SketchClassifier(12).fit(X[:600], y[:600]).update(X[600:800], y[600:800])
-    gone, kept = (model._learner.input_map(X[[row]]).tobytes() for row in (700, 701))
+    gone, kept = (model._fitted.input_map(X[[row]]).tobytes() for row in (700, 701))
     model.forget(X[[700]], y[[700]])
     for row in range(800, 800 + later):
         model.update(X[[row]], y[[row]])
@@ -301,10 +301,10 @@ def test_nor_a_word_that_only_it_used(tmp_path):
 def test_a_small_update_of_text_leaves_the_bulk_of_the_totals_uncopied():
     X, y = posts(1020)
     model = SketchClassifier(6).fit(X[:1000], y[:1000])
-    bulk = model._learner.words.totals[0]
+    bulk = model._fitted.words.totals[0]
     for i in range(1000, 1020):
-        assert len(model.update(X[[i]], y[[i]])._learner.words.totals) < 5
-    assert model._learner.words.totals[0] is bulk
+        assert len(model.update(X[[i]], y[[i]])._fitted.words.totals) < 5
+    assert model._fitted.words.totals[0] is bulk
 
 
 def test_text_whose_vocabulary_keeps_growing_stays_within_max_memory():
@@ -316,14 +316,14 @@ def test_text_whose_vocabulary_keeps_growing_stays_within_max_memory():
         )
         X = hstack([X, rare], format="csr")
         assert model.update(X[:300], y[:300]).table_bytes_ <= 3e5
-    assert model._learner.words.bits < 20
+    assert model._fitted.words.bits < 20
     assert model.score(X[300:], y[300:]) > 0.9
 
 
 def test_an_empty_copy_cannot_undo_an_update_that_ends_meanwhile(monkeypatch):
     X, y = blobs(30)
     model = SketchClassifier(6).fit(X[:20], y[:20])
-    monkeypatch.setattr(type(model._learner), "fix_map", lambda _: model.update(X[20:], y[20:]))
+    monkeypatch.setattr(type(model._fitted), "fix_map", lambda _: model.update(X[20:], y[20:]))
     model.empty_copy()
     assert model.n_samples_seen_ == 30
 

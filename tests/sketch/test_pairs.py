@@ -32,9 +32,9 @@ def assert_same(model, wanted, exact):
     np.testing.assert_array_equal(model.counters(), wanted.counters())
     np.testing.assert_array_equal(getattr(model, "classes_", 0), getattr(wanted, "classes_", 0))
     assert model.n_samples_seen_ == wanted.n_samples_seen_
-    if exact and all(isinstance(side._learner.counts.pairs, np.ndarray) for side in (model, wanted)):
-        assert model._learner.counts.pairs.dtype.kind == "u"
-        np.testing.assert_array_equal(model._learner.counts.pairs, wanted._learner.counts.pairs)
+    if exact and all(isinstance(side._fitted.pairs, np.ndarray) for side in (model, wanted)):
+        assert model._fitted.pairs.dtype.kind == "u"
+        np.testing.assert_array_equal(model._fitted.pairs, wanted._fitted.pairs)
 
 
 @pytest.mark.parametrize(("count", "rows", "n_cells"), [(1, 1, 2), (4200, 9, 16), (70, 25, 3), (300, 3, 64)])
@@ -104,8 +104,8 @@ def test_any_order_split_and_merge_gives_one_model_and_forget_undoes_update(mode
 
 def test_counts_outgrow_sixteen_bits():
     half = SketchClassifier(2, 2, solver="pairs").fit(np.zeros((40_000, 1)), np.zeros(40_000))
-    assert half._learner.counts.pairs.dtype == np.uint16
-    assert half.merge(half)._learner.counts.pairs.max() == 80_000
+    assert half._fitted.pairs.dtype == np.uint16
+    assert half.merge(half)._fitted.pairs.max() == 80_000
 
 
 @pytest.mark.parametrize("penalty", ["auto", 0.3])

@@ -53,7 +53,7 @@ def test_a_list_and_a_triangle_estimate_the_same_errors_even_after_a_wild_target
     listed = regressor().fit(X[:90], NOISY[:90])
     rest = X[90:], np.append(NOISY[90:-1], 1e8)
     counted = listed.empty_copy().update(*rest).merge(listed).forget(*rest)
-    assert isinstance(counted._learner.counts.pairs, np.ndarray)
+    assert isinstance(counted._fitted.pairs, np.ndarray)
     assert counted.penalty_ == listed.penalty_ > 0.05
     np.testing.assert_allclose(*errors, rtol=1e-5)
 

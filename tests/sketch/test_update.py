@@ -224,7 +224,7 @@ def test_small_updates_in_layers_give_the_model_of_one_store(rule, most, monkeyp
         model.fit(X[DIGIT < 9][:600], DIGIT[DIGIT < 9][:600])
         for first in range(700, 1100, 5):
             model.update(X[first : first + 5], DIGIT[first : first + 5])
-            depths.append(model._learner.store.under is not None)
+            depths.append(model._fitted.store.under is not None)
             assert model.table_bytes_ <= most
             answers.append(np.append(model.decision_function(X[:3]), model.change_bound(X[:30])))
         model.save(tmp_path / "model")
@@ -236,9 +236,9 @@ def test_small_updates_in_layers_give_the_model_of_one_store(rule, most, monkeyp
 
 def test_a_small_update_of_sgd_leaves_a_large_store_uncopied_even_if_it_fails():
     model = SketchClassifier(solver="sgd").fit(X, DIGIT)
-    bulk, before = model._learner.store, model.partial_fit(X[:1], DIGIT[:1]).decision_function(X[:2])
+    bulk, before = model._fitted.store, model.partial_fit(X[:1], DIGIT[:1]).decision_function(X[:2])
     with pytest.raises(ValueError, match="diverged"):
         model.set_params(step=1e300).partial_fit(X[:2], DIGIT[2:4])
-    assert model._learner.store.under is bulk
+    assert model._fitted.store.under is bulk
     np.testing.assert_array_equal(model.decision_function(X[:2]), before)
     np.testing.assert_array_equal(model.decision_function(X)[:2], before)

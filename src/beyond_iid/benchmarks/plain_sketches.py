@@ -35,7 +35,7 @@ class PlainSGD:
     """A table of every cell, which goes on from a model of ours."""
 
     def __init__(self, model: Any) -> None:
-        self.start = start = model._learner
+        self.start = start = model._fitted
         rows, store = np.arange(start.hasher.n_rows), start.whole_store()
         self.hash = PlainHash(start.hasher, np.full(len(rows), start.hasher.thresholds.shape[1]))
         self.table, self.counts = (store.dense(a, rows, model.n_cells_) for a in (store.values, store.counts))

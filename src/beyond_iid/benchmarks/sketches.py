@@ -43,6 +43,8 @@ def cases() -> Iterator[Case]:
         for n, (how, model, peer) in product((1, 100, 1000), learners):
             call = f"partial_fit`, {n:,} a call{how}"
             calls.append((call, model, peer, partial(_fed, n)))
+            if n == 1:
+                calls.append((f"{call}, each predicted first", model, peer, partial(_fed, n, predicts=True)))
             calls.append((f"{call}, after the first", model, None, partial(_fed_again, n)))
         size = f"{rows:,} rows, d = {columns:,}"
         for call, model, peer, sides in calls:
@@ -77,7 +79,7 @@ def _predicted(data: Any, ours: Any, peer: Any, most: int | None = None) -> Side
     return Sides(*(partial(clone(model).fit(X, y).predict, queries[:most]) for model in (ours, peer)))
 
 
-def _fed(length: int, data: Any, ours: Any, peer: Any) -> Sides:
+def _fed(length: int, data: Any, ours: Any, peer: Any, predicts: bool = False) -> Sides:
     """A first call of at least 100 rows, which is timed too, and then up to 200 calls of `length`."""
     (X, y, _), start = data(), max(length, _FIRST)
 
@@ -85,7 +87,10 @@ def _fed(length: int, data: Any, ours: Any, peer: Any) -> Sides:
         classes = {"classes": np.arange(4)} if is_classifier(model) else {}
         model = copy(model).partial_fit(X[:start], y[:start], **classes)
         for first in range(start, len(y), length)[:200]:
+            if predicts:
+                model.predict(X[first : first + length])
             model.partial_fit(X[first : first + length], y[first : first + length])
+        getattr(model, "n_samples_seen_", None)  # a sketch learns the batches that wait when it is read
 
     return Sides(partial(feed, ours), partial(feed, peer))
 
@@ -104,9 +109,9 @@ def _fed_again(length: int, data: Any, ours: Any, _: None) -> Sides:
     if first.solver_ != "local":
         plain = PlainSGD(first)  # it learns on from turn to turn, and only the first is compared
         return Sides(lambda: fed(copy(first))._scores(queries), lambda: fed(plain).scores(queries), _near)
-    start = first._learner
+    start = first._fitted
     peer = partial(plain_local, start, PlainHash(start.hasher, start.cells.depths), batches, len(y))
-    return Sides(lambda: fed(copy(first))._learner, peer, partial(_same_sums, start))
+    return Sides(lambda: fed(copy(first))._fitted, peer, partial(_same_sums, start))
 
 
 def _same_sums(start: Any, ours: Any, theirs: Any) -> bool:

@@ -2,33 +2,34 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from dataclasses import fields, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+from beyond_iid.sketch.backlog import Backlog
 from beyond_iid.sketch.counting import PairLearner
 from beyond_iid.sketch.examples import validated, weighed
 from beyond_iid.sketch.fitted import FittedSketch
 from beyond_iid.sketch.layout import cells_for_pairs
 from beyond_iid.sketch.learner import AdditiveLearner, BaseLearner, PreviousModel, TrainingData
 from beyond_iid.sketch.local import LocalLearner
-from beyond_iid.sketch.parameters import Parameters, is_auto
+from beyond_iid.sketch.parameters import NAMES, Parameters, is_auto
 from beyond_iid.sketch.stepping import CellLearner
 
 NO_BALANCE = 'class_weight="balanced" needs the total of each class, which solver="sgd" does not keep'
 _LEARNERS: dict[str, type[BaseLearner]] = {"local": LocalLearner, "sgd": CellLearner, "pairs": PairLearner}
-_NAMES = frozenset(field.name for field in fields(Parameters))
 _FITTED = ("_learner", "_previous_model", "_second_learner")
 
 
 class SketchEstimator(FittedSketch, ABC):
     """The calls that change a sketch. The first fit chooses its learner, from the parameters alone."""
 
-    random_state: Any
     n_features_in_: int
+    classes_: np.ndarray  # a classifier's
 
     _is_classifier: bool
 
@@ -64,9 +65,7 @@ class SketchEstimator(FittedSketch, ABC):
         sample_weight : array of shape (examples,), optional
             How much each example counts. A whole weight is that many copies of it.
         """
-        with self._draft() as draft:
-            draft._learn(X, y, sample_weight)
-        return self
+        return self._learn(X, y, sample_weight)
 
     def empty_copy(self) -> Self:
         """A model with this one's input map and hash functions, and no examples. SGD and ridge have none.
@@ -99,11 +98,11 @@ class SketchEstimator(FittedSketch, ABC):
                 raise ValueError("cannot merge models whose features have different names")
             if draft.n_features_in_ != other.n_features_in_:
                 raise ValueError("cannot merge models with different numbers of features")
-            parameters, draft._second_learner = draft._begin_change(), None
+            parameters, draft._second_learner = draft._checked_parameters(), None
+            draft._begin_change()
             draft._share_classes(other)
-            draft._finish_change(
-                parameters, draft._additive("merge").merged(parameters, other._additive("merge"))
-            )
+            merged = draft._additive("merge").merged(parameters, other._additive("merge"))
+            draft._finish_change(parameters, merged)
         return self
 
     def forget(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -124,8 +123,9 @@ class SketchEstimator(FittedSketch, ABC):
         """
         with self._draft() as draft:
             members = draft._additive("forget").members
-            parameters, draft._second_learner = draft._begin_change(), None
-            examples, given, weights = draft._examples(X, y, sample_weight, first=False)
+            parameters, draft._second_learner = draft._checked_parameters(), None
+            draft._begin_change()
+            examples, given, weights = weighed(sample_weight, *validated(draft, X, y))
             data = TrainingData(examples, draft._known_targets(given), weights)
             draft._learner = draft._additive("forget").forgotten(parameters, data)
             draft._drop_empty_classes(members)
@@ -137,6 +137,10 @@ class SketchEstimator(FittedSketch, ABC):
     @abstractmethod
     def _known_targets(self, y: np.ndarray) -> np.ndarray:
         """Targets as a learner takes them. No label may be new."""
+
+    @abstractmethod
+    def _familiar(self) -> Callable[[np.ndarray], bool]:
+        """A quick test that targets hold no new label, and no value so large that it could be refused."""
 
     def _take_targets(self, y: np.ndarray, classes: Any) -> np.ndarray:
         """The same, once a classifier has taken on any new label of `y` or `classes`."""
@@ -152,26 +156,39 @@ class SketchEstimator(FittedSketch, ABC):
         """The parameters of the first fit, where a subclass chooses one from the data."""
         return parameters
 
-    def _examples(
-        self, X: Any, y: Any, sample_weight: Any, first: bool
-    ) -> tuple[Any, np.ndarray, np.ndarray]:
-        X, y = validated(self, X, y, reset=first)
-        return weighed(X, y, sample_weight)
-
     def _learn(
-        self, X: Any, y: Any, sample_weight: Any, *, single_pass: bool = False, classes: Any = None
-    ) -> None:
-        first = not self.__sklearn_is_fitted__()
-        parameters = self._parameters() if first else self._begin_change()
-        X, y, weights = self._examples(X, y, sample_weight, first)
+        self, X: Any, y: Any, sample_weight: Any, single_pass: bool = False, classes: Any = None
+    ) -> Self:
+        if not self.__sklearn_is_fitted__():
+            with self._draft() as draft:
+                draft._start(X, y, sample_weight, single_pass, classes)
+            return self
+        X, y = validated(self, X, y)
+        may_wait = single_pass and sample_weight is None and self._second_learner is None
+        if may_wait and isinstance(backlog := self._learner, Backlog) and backlog.takes(self, X, y, classes):
+            return self
+        with self._draft() as draft:
+            parameters = draft._checked_parameters()
+            if may_wait and (fresh := Backlog(draft._snapshot(), parameters)).takes(self, X, y, classes):
+                draft.__dict__.update(_learner=fresh, _previous_model=None)
+            else:
+                draft._add(parameters, TrainingData(*weighed(sample_weight, X, y), single_pass), classes)
+        return self
+
+    def _start(self, X: Any, y: Any, sample_weight: Any, single_pass: bool, classes: Any) -> None:
+        parameters = self._parameters()
+        X, y, weights = weighed(sample_weight, *validated(self, X, y, reset=True))
         data = TrainingData(X, self._take_targets(y, classes), weights, single_pass)
-        if first:
-            _check_honoured(parameters, parameters.learner)
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-            parameters = self._first_parameters(parameters, data, seed)
-            count = None if self._classes is None else len(self._classes)
-            self._learner = _LEARNERS[parameters.learner].start(parameters, data, count, seed)
-            return
+        _check_honoured(parameters, parameters.learner)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        parameters = self._first_parameters(parameters, data, seed)
+        count = None if self._classes is None else len(self._classes)
+        self._learner = _LEARNERS[parameters.learner].start(parameters, data, count, seed)
+
+    def _add(self, parameters: Parameters, data: TrainingData, classes: Any = None) -> None:
+        """Teach a fitted draft these examples, whose targets are still as the user gave them."""
+        self._begin_change()
+        data = data._replace(targets=self._take_targets(data.targets, classes))
         learner, second = self._learner, self._second_learner
         if second is None:
             learner = learner.learned(parameters, data)
@@ -182,7 +199,7 @@ class SketchEstimator(FittedSketch, ABC):
         self._finish_change(parameters, learner)
 
     def _parameters(self) -> Parameters:
-        given = {name: value for name, value in vars(self).items() if name in _NAMES}
+        given = {name: value for name, value in vars(self).items() if name in NAMES}
         return Parameters(self._is_classifier, **given)
 
     def _additive(self, method: str) -> AdditiveLearner:
@@ -191,16 +208,19 @@ class SketchEstimator(FittedSketch, ABC):
             raise ValueError(f"{method} needs a model that was fitted with solver={solvers}")
         return learner
 
-    def _begin_change(self) -> Parameters:
-        """Check the parameters against the fitted model, and keep what the certificate will need of it."""
+    def _checked_parameters(self) -> Parameters:
+        """The parameters, checked against the fitted model."""
         parameters, learner = self._parameters(), self._learner
         _check_unchanged(parameters, learner)
         _check_honoured(parameters, learner.solver)
+        return parameters
+
+    def _begin_change(self) -> None:
+        """Keep what the certificate will need of the model."""
         self._previous_model = None
-        if isinstance(learner, AdditiveLearner) and learner.n_examples:
+        if isinstance(learner := self._learner, AdditiveLearner) and learner.examples:
             self._learner, source = learner.before_change()
             self._previous_model = PreviousModel(source, self._classes)
-        return parameters
 
     def _finish_change(self, parameters: Parameters, learner: BaseLearner) -> None:
         """The model before is given up if both would not fit in `max_memory`."""

@@ -23,7 +23,7 @@ LINE = 16  # float32 values in a cache line
 BLANK = -1
 _BLOCK = 2**16  # codes that are sorted or looked up at a time
 _DIRECT = 1024  # entries an example up to which a small map from code to slot beats a search
-_LARGE, LAYER_RATIO = 2**15, 4  # cells beyond which a store takes layers, and how much smaller a layer stays
+_LARGE, _LAYER_RATIO = 2**15, 4  # cells beyond which a store takes layers, and how much smaller a layer stays
 _BOOKKEEPING = 12  # bytes of a cell's code, counter and drift
 _FULL = np.uint64(2**32 - 1)  # a counter stays here
 
@@ -63,11 +63,16 @@ class CellStore:
         """The size of the largest value in any layer, once trained."""
         return float(max(-self.values.min(), self.values.max(), self.under.largest if self.under else 0))
 
+    def squares_without(self, slots: np.ndarray) -> np.ndarray:
+        """`squares` without the last 0, 1, 2, ... of the examples that have these slots."""
+        _uncount(self.counts.copy(), self.starts, slots, losses := np.zeros(len(slots) + 1))
+        return self.squares - losses.cumsum()
+
     def dwarfs(self, codes: np.ndarray) -> bool:
         """Whether examples with these codes visit only a small part of a large store."""
-        return bool(self.lengths.sum() > max(_LARGE, 2 * LAYER_RATIO * codes.size))
+        return bool(self.lengths.sum() > max(_LARGE, 2 * _LAYER_RATIO * codes.size))
 
-    def joined(self, ratio: float = np.inf) -> "CellStore":
+    def joined(self, ratio: float = _LAYER_RATIO) -> "CellStore":
         """The same cells, where each layer is over `ratio` times the size of the next."""
         if (under := self.under) is None or len(under.codes) > ratio * len(self.codes):
             return self
@@ -203,9 +208,12 @@ def _busiest(cells: np.ndarray, most: int) -> np.ndarray:
 def _visited(codes: np.ndarray) -> np.ndarray:
     """The cells that examples with these codes visit, laid out as a store's, and the arrivals in each."""
     visits = codes.T.astype(np.int32, order="C")
-    visits.sort()
-    cells = np.empty((2, visits.size + len(visits)), np.int32)
-    return cells[:, : _count_runs(visits, cells)]
+    top = int(codes.max()) + 1
+    tally = np.zeros((len(visits), top if top <= 2 * len(codes) else 0), np.int32)
+    if not tally.size:
+        visits.sort()
+    cells = np.empty((2, visits.size + len(visits) + 1), np.int32)
+    return cells[:, : _count_runs(visits, tally, cells)]
 
 
 def _united(old: CellStore, rows: slice, codes: np.ndarray, arrivals: np.ndarray) -> np.ndarray:
@@ -215,11 +223,28 @@ def _united(old: CellStore, rows: slice, codes: np.ndarray, arrivals: np.ndarray
 
 
 @kernel
-def _count_runs(visits: np.ndarray, cells: np.ndarray) -> int:
-    size = 0
+def _uncount(counts: np.ndarray, starts: np.ndarray, slots: np.ndarray, losses: np.ndarray) -> None:
+    for i in range(len(slots) - 1, -1, -1):
+        total = np.int64(0)
+        for row in range(slots.shape[1]):
+            cell = np.uint64(starts[row] + slots[i, row])
+            total, counts[cell] = total + np.int64(counts[cell]), counts[cell] - 1
+        losses[len(slots) - i] = 2 * total - slots.shape[1]
+
+
+@kernel
+def _count_runs(visits: np.ndarray, tally: np.ndarray, cells: np.ndarray) -> int:
+    """Count the visits in `tally`, where it has a column for every code. Otherwise they must be sorted."""
+    size, tallied = 0, visits.shape[1] if tally.shape[1] else 0
+    for i in range(tallied):
+        for row in range(len(visits)):  # innermost, so that no count waits for the one before
+            tally[row, np.uint32(visits[row, i])] += 1
     for row in range(len(visits)):
         cells[0, np.uint64(size)], cells[1, np.uint64(size)] = code, run = BLANK, 0
-        for i in range(visits.shape[1]):
+        for i in range(tally.shape[1]):
+            cells[0, np.uint64(size + 1)], cells[1, np.uint64(size + 1)] = i, tally[row, i]
+            size += tally[row, i] > 0
+        for i in range(visits.shape[1] - tallied):
             is_new, code = visits[row, i] != code, visits[row, i]
             size, run = size + is_new, 1 + run * (not is_new)
             cells[0, np.uint64(size)], cells[1, np.uint64(size)] = code, run

@@ -1,6 +1,7 @@
 """The sketch as a classifier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from beyond_iid.sketch.patches import PatchHash
 from beyond_iid.sketch.stepping import CellLearner
 
 
+@dataclass(eq=False, repr=False)
 class SketchClassifier(ClassifierMixin, SketchEstimator):
     """A classifier of hashed cells, which learns new examples and classes without losing the old.
 
@@ -85,46 +87,13 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
     """
 
     _is_classifier = True
-    classes_: np.ndarray
 
-    def __init__(
-        self,
-        n_rows: int | str = "auto",
-        n_cells: int | str = "auto",
-        hash: str | Family | PatchHash = "simhash",
-        *,
-        scaling: str = "auto",
-        n_components: int | str | None = "auto",
-        solver: str = "auto",
-        class_weight: Mapping[Any, float] | str | None = None,
-        half_life: float | None = None,
-        penalty: float | str = "auto",
-        step: float | str = "auto",
-        epochs: int | str = "auto",
-        decay: bool = True,
-        update_rule: str = "auto",
-        caution: float | str = "auto",
-        max_memory: float = 8e8,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_rows = n_rows
-        self.n_cells = n_cells
-        self.hash = hash
-        self.scaling = scaling
-        self.n_components = n_components
-        self.solver = solver
-        self.class_weight = class_weight
-        self.half_life = half_life
-        self.penalty = penalty
-        self.step = step
-        self.epochs = epochs
-        self.decay = decay
-        self.update_rule = update_rule
-        self.caution = caution
-        self.max_memory = max_memory
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_rows: int | str = "auto"
+    n_cells: int | str = "auto"
+    hash: str | Family | PatchHash = "simhash"
+    _: KW_ONLY
+    class_weight: Mapping[Any, float] | str | None = None
+    half_life: float | None = None
 
     def partial_fit(
         self,
@@ -135,7 +104,8 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
     ) -> Self:
         """`update`; but for SGD one plain pass in the order given, which forgets.
 
-        New labels may arrive at any time, so `classes` is optional.
+        New labels may arrive at any time, so `classes` is optional. A batch is checked at once, but may wait
+        to be learned with later ones until the model is next read.
 
         Parameters
         ----------
@@ -148,9 +118,7 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
         sample_weight : array of shape (examples,), optional
             How much each example counts. A whole weight is that many copies of it.
         """
-        with self._draft() as draft:
-            draft._learn(X, y, sample_weight, single_pass=True, classes=classes)
-        return self
+        return self._learn(X, y, sample_weight, single_pass=True, classes=classes)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """A score for each class; for two classes, the log odds of the second.
@@ -160,7 +128,7 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
         X : array of shape (examples, features)
             The examples.
         """
-        scores = self._snapshot()._scores(X)
+        scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
@@ -194,8 +162,7 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
             The examples.
         """
         model = self._snapshot()
-        scores = model._scores(X)
-        return model.classes_[_winners(scores, len(model.classes_))]
+        return model.classes_[_winners(model._scores(X), len(model.classes_))]
 
     def certify(self, X: ArrayLike) -> np.ndarray:
         """True where the last change to the model provably left the prediction as it was.
@@ -236,15 +203,13 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
             raise ValueError(NO_BALANCE)
         return source.scores(X) + as_scores(np.log(weights)[None])
 
-    def _examples(
-        self, X: Any, y: Any, sample_weight: Any, first: bool
-    ) -> tuple[Any, np.ndarray, np.ndarray]:
-        refuse_mixed_labels(y)
-        return super()._examples(X, y, sample_weight, first)
+    def _familiar(self) -> Callable[[np.ndarray], bool]:
+        kind, size, known = self.classes_.dtype.kind, self.classes_.itemsize, set(self.classes_.tolist())
+        return lambda y: y.dtype.kind == kind and y.itemsize <= size and known.issuperset(y.ravel().tolist())
 
     def _take_targets(self, y: np.ndarray, classes: Any) -> np.ndarray:
         known = self._classes
-        if classes is None and known is not None and y.dtype == known.dtype and {*y.tolist()} <= {*known}:
+        if classes is None and known is not None and self._familiar()(y):
             self._set_classes(known)
         else:
             check_classification_targets(y)
@@ -269,7 +234,7 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
         if members is None:
             self.classes_ = self.classes_[:0]
         else:
-            emptied = (learner.members == 0) & ((members > 0) | (learner.n_examples == 0))
+            emptied = (learner.members == 0) & ((members > 0) | (learner.examples == 0))
             self._set_classes(self.classes_[~emptied])
 
     def _set_classes(self, classes: np.ndarray) -> None:

@@ -4,7 +4,6 @@ A few examples with rows U and weights D turn ΦᵀΦ into ΦᵀΦ ± UᵀDU, wh
 identity. In the listed form they border ΦΦᵀ, whose inverse follows from Schur's complement.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,14 +52,14 @@ class KeptFactors:
 def with_rows(solve: Solve, columns: np.ndarray, sign: float) -> Solve:
     """(A + sign·CCᵀ)⁻¹ from A⁻¹. It raises `LinAlgError` unless that is positive definite."""
     moved = solve(columns)
-    inner = _inverse(np.eye(columns.shape[1]) + sign * columns.T @ moved)
+    inner = inverse(np.eye(columns.shape[1]) + sign * columns.T @ moved)
     return lambda right: solve(right) - sign * moved @ inner(moved.T @ right)
 
 
 def with_border(solve: Solve, side: np.ndarray, corner: np.ndarray) -> Solve:
     """The inverse of [[A, side], [sideᵀ, corner]] from A⁻¹."""
     moved = solve(side)
-    inner = _inverse(corner - side.T @ moved)
+    inner = inverse(corner - side.T @ moved)
 
     def bordered(right: np.ndarray) -> np.ndarray:
         last = inner(right[len(side) :] - moved.T @ right[: len(side)])
@@ -69,6 +68,7 @@ def with_border(solve: Solve, side: np.ndarray, corner: np.ndarray) -> Solve:
     return bordered
 
 
-def _inverse(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    factor = cho_factor(matrix)
+def inverse(matrix: np.ndarray) -> Solve:
+    """That of a positive definite matrix, which it may overwrite."""
+    factor = cho_factor(matrix, overwrite_a=True, check_finite=False)
     return lambda right: cho_solve(factor, right, check_finite=False)

@@ -5,7 +5,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, csr_matrix, issparse
+from sklearn.base import is_classifier
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import validate_data
@@ -13,19 +14,21 @@ from sklearn.utils.validation import validate_data
 from beyond_iid._support.plain_rows import NO_TARGETS, are_plain
 from beyond_iid.sketch.learner import TrainingData
 
-# Pixels are not copied into floats all at once.
-_INPUT: dict[str, Any] = {"dtype": [np.float64, np.float32, np.uint8], "accept_sparse": "csr"}
+_TYPES = [np.dtype(kind) for kind in (float, np.float32, np.uint8)]  # pixels are not made floats all at once
+_CSR = csr_matrix, csr_array
 _MOST_COPIES = 10
 
 
 def validated(model: Any, X: Any, y: Any = NO_TARGETS, *, reset: bool = False) -> Any:
     """scikit-learn's `validate_data`, whose refusal of text or of a missing value names the column."""
-    as_csr = not issparse(X) or X.format == "csr"
-    if as_csr and are_plain(model, X, y, reset) and np.isfinite(X.data if issparse(X) else X).all():
-        X = X if X.dtype in _INPUT["dtype"] else X.astype(float)
+    values = X if type(X) is np.ndarray else X.data if isinstance(X, _CSR) else None
+    if values is not None and are_plain(model, X, y, reset) and not np.count_nonzero(~np.isfinite(values)):
+        X = X if values.dtype in _TYPES else X.astype(float)
         return X if y is NO_TARGETS else (X, y)
+    if is_classifier(model):
+        refuse_mixed_labels(y)
     try:
-        checked = validate_data(model, X, y, reset=reset, **_INPUT)
+        checked = validate_data(model, X, y, reset=reset, dtype=_TYPES, accept_sparse="csr")
     except (ValueError, TypeError) as error:
         if (cause := _bad_column(X)) is None:
             raise
@@ -57,7 +60,7 @@ def _bad_column(X: Any) -> str | None:
     return None
 
 
-def weighed(X: Any, y: np.ndarray, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+def weighed(sample_weight: Any, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
     """Examples and their weights, where a whole weight from 0 to 10 has become that many copies."""
     if sample_weight is None:
         return X, y, np.ones(len(y))

@@ -54,11 +54,6 @@ class FeatureMap:
     def n_outputs(self) -> int:
         return self.components.shape[1]
 
-    @property
-    def nbytes(self) -> int:
-        parts = self.centre, self.scale, self.constant, self.components, self.chosen
-        return sum(part.nbytes for part in parts)
-
     def __call__(self, X: Any) -> np.ndarray:
         """Only the entries that are not zero are read, and dense and sparse input give the same bits."""
         columns, directions, origin, places = self._prepared

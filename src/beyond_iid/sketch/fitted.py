@@ -14,19 +14,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from beyond_iid._support.threads import in_blocks
 from beyond_iid.sketch import storage
+from beyond_iid.sketch.backlog import Backlog
 from beyond_iid.sketch.examples import places_of, validated
 from beyond_iid.sketch.learner import AdditiveLearner, BaseLearner, PreviousModel, among
+from beyond_iid.sketch.parameters import SharedParameters
 from beyond_iid.sketch.stepping import CellLearner
 
 
-class FittedSketch(BaseEstimator):
+class FittedSketch(SharedParameters, BaseEstimator):
     """A learner, and the model before its last change. Nothing here changes them.
 
     Neither is ever altered. A change is made to a draft, which then takes the model's place in one step, and
-    a reader works on a snapshot. So a failure loses nothing, and no thread sees half of an update.
+    a reader works on a snapshot. So a failure loses nothing, and no thread sees half of an update. Only a
+    snapshot is sure to hold a learner, where the model itself may hold a `Backlog`.
     """
-
-    n_jobs: int | None
 
     _learner: BaseLearner
     _previous_model: PreviousModel | None = None  # for the certificate of an additive learner
@@ -106,7 +107,7 @@ class FittedSketch(BaseEstimator):
     @property
     def n_samples_seen_(self) -> int:
         """The examples that the model has learned, and not forgotten."""
-        return self._fitted.n_examples
+        return self._fitted.examples
 
     @property
     def n_parameters_(self) -> int:
@@ -118,15 +119,14 @@ class FittedSketch(BaseEstimator):
         """Memory of the cells or counts, and of what the certificate keeps."""
         model = self._snapshot()
         learner, previous, second = model._fitted, model._previous_model, model._second_learner
-        kept = (
-            learner.bytes_beside(previous and previous.source) if isinstance(learner, AdditiveLearner) else 0
-        )
+        kept = 0 if previous is None or previous.source is None else learner.bytes_beside(previous.source)
         return learner.nbytes + kept + (0 if second is None else second.nbytes)
 
     @property
     def model_bytes_(self) -> int:
         """`table_bytes_`, and the memory of the hash functions and the input map."""
-        return int(self.table_bytes_ + self._fitted.hasher.nbytes + self._fitted.input_map.nbytes)
+        parts = *vars(self._fitted.hasher).values(), *vars(self._fitted.input_map).values()
+        return int(self.table_bytes_ + sum(part.nbytes for part in parts if isinstance(part, np.ndarray)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, atomically and without pickle.
@@ -170,7 +170,7 @@ class FittedSketch(BaseEstimator):
     def _fitted(self) -> BaseLearner:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return self._learner
+        return self._snapshot()._learner
 
     @property
     def _classes(self) -> np.ndarray | None:
@@ -178,7 +178,10 @@ class FittedSketch(BaseEstimator):
 
     def _snapshot(self) -> Self:
         copy = object.__new__(type(self))
-        copy.__dict__ = self.__dict__.copy()
+        copy.__dict__ = state = self.__dict__.copy()
+        if isinstance(backlog := state.get("_learner"), Backlog):
+            model = backlog.learned()
+            copy._learner, copy._previous_model = model._learner, model._previous_model
         return copy
 
     def _without_forgotten(self) -> Self:
@@ -201,7 +204,7 @@ class FittedSketch(BaseEstimator):
         """`reader` on these examples, a block at a time so that memory stays bounded."""
         learner, threads = self._fitted, effective_n_jobs(self.n_jobs)
         examples = validated(self, X)
-        if not learner.n_examples:
+        if not learner.examples:
             raise ValueError("the model holds no examples; teach it with update or merge")
         count, parts = examples.shape[0], {}
 
@@ -212,7 +215,8 @@ class FittedSketch(BaseEstimator):
         return np.concatenate([parts[first] for first in sorted(parts)])
 
     def _scores(self, X: Any) -> np.ndarray:
-        return self._read(X, lambda block: self._scores_of(self._learner, self._classes, block))
+        model = self._snapshot()
+        return model._read(X, lambda block: model._scores_of(model._learner, model._classes, block))
 
     def _scores_of(self, source: Any, classes: Any, X: Any) -> np.ndarray:
         """The scores of this model's learner, or of the one before, which had these classes."""

@@ -21,7 +21,7 @@ from beyond_iid.native.vectors import Vectors, above, zero
 LANES = 64
 TAPS = 8  # a projection is stored with a multiple of this many terms
 MOST_CELLS = 2**30
-_BLOCK = 4 * LANES
+_IN_CACHE = 2**11  # vectors that are worked on at a time
 _LARGEST = 1e30  # inputs are clipped here, so that no float32 sum overflows
 
 
@@ -43,11 +43,6 @@ class Hasher:
     def n_rows(self) -> int:
         return len(self.thresholds)
 
-    @property
-    def nbytes(self) -> int:
-        arrays = self.columns, self.weights, self.thresholds, self.rotation, self.salts
-        return sum(array.nbytes for array in arrays)
-
     def __call__(self, X: np.ndarray, threads: int = 1, depths: np.ndarray | None = None) -> np.ndarray:
         """Codes, of shape (examples, rows). In memory each row's codes lie together.
 
@@ -64,7 +59,8 @@ class Hasher:
         def work(block: slice) -> None:
             codes[:, block] = self._codes(X[block], bits)
 
-        in_blocks(work, len(X), _BLOCK, threads)
+        vectors = self.n_rows + 2 * self.n_features + self.rotation.shape[1]
+        in_blocks(work, len(X), LANES * max(1, _IN_CACHE // vectors), threads)
         return codes.T
 
     def _codes(self, X: np.ndarray, depths: np.ndarray) -> np.ndarray:
@@ -72,19 +68,19 @@ class Hasher:
             raise ValueError("X contains NaN or infinity")
         limit = np.float32(_LARGEST)
         X, batches = X if largest <= limit else np.clip(X, -limit, limit), -(-len(X) // LANES)
+        columns = np.zeros((batches, LANES, self.n_features), np.float32)
+        columns.reshape(-1, self.n_features)[: len(X)] = X
+        blocks = Vectors(batches, max(self.n_features, self.rotation.shape[1]), lanes=LANES, dtype=np.float32)
+        blocks.array[:, : self.n_features] = columns.swapaxes(1, 2)
         codes = Vectors(self.n_rows, batches, lanes=LANES, dtype=np.uint32)
-        block = Vectors(max(self.n_features, self.rotation.shape[1]), lanes=LANES, dtype=np.float32)
         projections = self.columns, self.weights, self.thresholds, self._terms
-        for batch in range(batches):
-            columns = X[batch * LANES : (batch + 1) * LANES].T
-            block.array[: len(columns), : columns.shape[1]], block.array[len(columns) :] = columns, 0
-            if len(self.rotation):
-                _rotate(block, self.rotation)
-            if len(self.salts):
-                spare = Vectors(1, lanes=LANES, dtype=np.float32), np.empty(columns.shape[1], np.uint64)
-                _floor_codes(block, projections, self.salts, self.n_cells, codes, batch, spare)
-            else:
-                _sign_codes(block, projections, depths, codes, batch)
+        if len(self.rotation):
+            _rotate(blocks, self.rotation)
+        if len(self.salts):
+            spare = Vectors(1, lanes=LANES, dtype=np.float32), np.empty(min(len(X), LANES), np.uint64)
+            _floor_codes(blocks, projections, self.salts, self.n_cells, codes, spare)
+        else:
+            _sign_codes(blocks, projections, depths, codes)
         return codes.array.reshape(self.n_rows, -1)[:, : len(X)]
 
     @cached_property
@@ -105,21 +101,23 @@ def padded(columns: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 @kernel
-def _rotate(block: Any, signs: np.ndarray) -> None:
+def _rotate(blocks: Any, signs: np.ndarray) -> None:
     """Rounds of x ← H·D·x, with H the unscaled Hadamard matrix. The size is a power of four."""
-    size = len(block)
-    for round_ in range(len(signs)):
-        for column in range(size):
-            block[column] *= signs[round_, column]
-        stride = 1
-        while stride < size:
-            for group in range(0, size, 4 * stride):
-                for i in range(group, group + stride):
-                    j, k, m = i + stride, i + 2 * stride, i + 3 * stride
-                    a, b = block[i] + block[j], block[i] - block[j]
-                    c, d = block[k] + block[m], block[k] - block[m]
-                    block[i], block[j], block[k], block[m] = a + c, b + d, a - c, b - d
-            stride *= 4
+    size = len(blocks[0])
+    for batch in range(len(blocks)):
+        block = blocks[batch]
+        for round_ in range(len(signs)):
+            for column in range(size):
+                block[column] *= signs[round_, column]
+            stride = 1
+            while stride < size:
+                for group in range(0, size, 4 * stride):
+                    for i in range(group, group + stride):
+                        j, k, m = i + stride, i + 2 * stride, i + 3 * stride
+                        a, b = block[i] + block[j], block[i] - block[j]
+                        c, d = block[k] + block[m], block[k] - block[m]
+                        block[i], block[j], block[k], block[m] = a + c, b + d, a - c, b - d
+                stride *= 4
 
 
 @inline
@@ -131,31 +129,31 @@ def _project(block: Any, projections: Any, row: int, which: int) -> Any:
 
 
 @kernel
-def _sign_codes(block: Any, projections: Any, depths: np.ndarray, codes: Any, batch: int) -> None:
+def _sign_codes(blocks: Any, projections: Any, depths: np.ndarray, codes: Any) -> None:
     thresholds = projections[2]
-    for row in range(len(codes)):
-        code = zero(codes)
-        for bit in range(depths[row]):
-            code = 2 * code + above(_project(block, projections, row, bit), thresholds[row, bit])
-        codes[row][batch] = code << thresholds.shape[1] - depths[row]
+    for batch in range(len(blocks)):
+        for row in range(len(codes)):
+            code = zero(codes)
+            for bit in range(depths[row]):
+                code = 2 * code + above(_project(blocks[batch], projections, row, bit), thresholds[row, bit])
+            codes[row][batch] = code << thresholds.shape[1] - depths[row]
 
 
 @kernel
-def _floor_codes(
-    block: Any, projections: Any, salts: np.ndarray, n_cells: int, codes: Any, batch: int, spare: Any
-) -> None:
-    thresholds, (total, state) = projections[2], spare
-    for row in range(len(codes)):
-        for lane in range(len(state)):
-            state[lane] = salts[row]
-        for which in range(thresholds.shape[1]):
-            total[0], shift = _project(block, projections, row, which), thresholds[row, which]
+def _floor_codes(blocks: Any, projections: Any, salts: Any, n_cells: int, codes: Any, spare: Any) -> None:
+    thresholds, (total, state), half = projections[2], spare, np.uint64(32)
+    for batch in range(len(blocks)):
+        for row in range(len(codes)):
             for lane in range(len(state)):
-                floor = np.floor(np.float64(total[0, lane]) - shift)
-                floor = (floor if floor < 1e18 else 1e18) if floor > -1e18 else -1e18
-                state[lane] = _scramble(state[lane] + np.uint64(np.int64(floor)))
-        for lane in range(len(state)):
-            codes[row][batch, lane] = ((state[lane] >> np.uint64(32)) * np.uint64(n_cells)) >> np.uint64(32)
+                state[lane] = salts[row]
+            for which in range(thresholds.shape[1]):
+                total[0], shift = _project(blocks[batch], projections, row, which), thresholds[row, which]
+                for lane in range(len(state)):
+                    floor = np.floor(np.float64(total[0, lane]) - shift)
+                    floor = (floor if floor < 1e18 else 1e18) if floor > -1e18 else -1e18
+                    state[lane] = _scramble(state[lane] + np.uint64(np.int64(floor)))
+            for lane in range(len(state)):
+                codes[row][batch, lane] = ((state[lane] >> half) * np.uint64(n_cells)) >> half
 
 
 @inline

@@ -31,10 +31,6 @@ class InputMap:
     def n_outputs(self) -> int:
         return self.components.shape[1] or len(self.centre)
 
-    @property
-    def nbytes(self) -> int:
-        return self.centre.nbytes + self.scale.nbytes + self.components.nbytes
-
     def __call__(self, X: Any) -> np.ndarray:
         """Computed in float64 and rounded to float32, which hides the order in which BLAS adds."""
         mapped = np.empty((X.shape[0], self.n_outputs), np.float32)
@@ -50,7 +46,7 @@ class InputMap:
         with np.errstate(over="ignore"):
             block = (_signed_root(X) if self.root else X) - self.centre
             block /= self.scale
-        return np.clip(block, -LARGEST, LARGEST, out=block)
+        return block.clip(-LARGEST, LARGEST, out=block)
 
 
 def dense(X: Any) -> np.ndarray:
@@ -59,7 +55,7 @@ def dense(X: Any) -> np.ndarray:
 
 def block_size(X: Any) -> int:
     """How many examples to map at a time, so that wide sparse input is never dense all at once."""
-    return int(np.clip(2**24 // X.shape[1], 64, 2048))
+    return min(max(2**24 // X.shape[1], 64), 2048)
 
 
 def hash_rows(input_map: InputMap, hasher: Callable[..., np.ndarray], X: Any, threads: int = 1) -> np.ndarray:

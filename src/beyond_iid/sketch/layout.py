@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -28,15 +28,10 @@ _FEWEST_BITS, _MOST_BITS = 8, 16
 _MOST_PAIRED = 8192  # cells in all that "auto" gives to counts of pairs, whose solve is cubic in them
 
 
-class CellLayout(NamedTuple):
-    input_map: InputMap
-    family: Family
-    hasher: Hasher
-    disagreement: float  # the share of examples whose nearest neighbour has another target; 0 if not needed
-
-
-def lay_out(parameters: Parameters, data: TrainingData, most_cells: int, seed: int) -> CellLayout:
-    """Settle each parameter that was left to the data, and draw the hash functions."""
+def lay_out(
+    parameters: Parameters, data: TrainingData, most_cells: int, seed: int
+) -> tuple[InputMap, Family, Hasher, float]:
+    """Settle each parameter that was left to the data. The number is a `CellLearner`'s disagreement."""
     rng = np.random.default_rng(seed)
     X, targets = sample_of(parameters, data, rng)
     input_map = fit_input_map(X, *_scaling_and_components(parameters), seed)
@@ -51,7 +46,7 @@ def lay_out(parameters: Parameters, data: TrainingData, most_cells: int, seed: i
         n_cells = 2 ** min(bits, most_cells.bit_length())
     family = family_for(parameters.hash, mapped, n_cells, narrow)
     hasher = family.draw(mapped.shape[1], parameters.rows, n_cells, rng)
-    return CellLayout(input_map, family, hasher, disagreement)
+    return input_map, family, hasher, disagreement
 
 
 def lay_out_pairs(

@@ -25,6 +25,7 @@ class TrainingData(NamedTuple):
     targets: np.ndarray
     weights: np.ndarray
     single_pass: bool = False  # whether the call was `partial_fit`
+    calls: np.ndarray | None = None  # the size of each, if these are the examples of several
 
     def take(self, rows: np.ndarray | slice) -> "TrainingData":
         return TrainingData(self.X[rows], self.targets[rows], self.weights[rows], self.single_pass)
@@ -36,6 +37,7 @@ class BaseLearner(ABC):
     input_map: Any
     hasher: Any
     family: Any
+    penalty: float | None
 
     @classmethod
     @abstractmethod
@@ -68,7 +70,8 @@ class BaseLearner(ABC):
 
     @property
     @abstractmethod
-    def n_examples(self) -> int: ...
+    def examples(self) -> int:
+        """How many it holds."""
 
     @property
     @abstractmethod
@@ -80,8 +83,16 @@ class BaseLearner(ABC):
         """Memory, without the input map and the hash functions."""
 
     @property
-    @abstractmethod
-    def chosen_penalty(self) -> float | None: ...
+    def chosen_penalty(self) -> float | None:
+        return self.penalty
+
+    def bytes_beside(self, previous: Any) -> int:
+        """The memory of the model before, less any that this learner shares."""
+        return int(previous.nbytes)
+
+    def sure_room(self, parameters: Parameters) -> int:
+        """How many more examples, of known classes and weight 1, `partial_fit` can learn without fail."""
+        return 0
 
     def prepare_to_read(self, X: Any, threads: int) -> int:
         """Do what threads should not each do. Return how many of these examples to read at a time."""
@@ -90,6 +101,8 @@ class BaseLearner(ABC):
 
 class AdditiveLearner(BaseLearner):
     """One that holds sums over examples, so that order does not matter, models add and examples subtract."""
+
+    members: Any  # the examples of each class; None for a regression
 
     @abstractmethod
     def merged(self, parameters: Parameters, other: Self) -> Self:
@@ -103,18 +116,9 @@ class AdditiveLearner(BaseLearner):
     def emptied(self) -> Self:
         """The same input map and hash functions, with no examples and no classes."""
 
-    @property
-    @abstractmethod
-    def members(self) -> np.ndarray | None:
-        """The examples of each class; None for a regression."""
-
     @abstractmethod
     def before_change(self) -> tuple[Self, Any]:
         """The learner to change, and what can give its present scores afterwards: None if that is dear."""
-
-    def bytes_beside(self, previous: Any) -> int:
-        """The memory of what `before_change` gave for the scores, less any that this learner shares."""
-        return 0 if previous is None else int(previous.nbytes)
 
     def fix_map(self) -> None:
         """Let no later example change the input map. This alone alters a learner, and none of its answers."""
@@ -133,6 +137,11 @@ class PreviousModel:
     holds_forgotten: bool = False
 
 
+def width_of(classes: int | None) -> int:
+    """Values in a cell. One or two classes share one, the log odds."""
+    return classes if classes is not None and classes > 2 else 1
+
+
 def as_scores(outputs: np.ndarray) -> np.ndarray:
     """From a column for each class to the form of `BaseLearner.scores`."""
     return outputs if outputs.shape[1] > 2 else outputs[:, -1:] - outputs[:, :1]
@@ -141,7 +150,7 @@ def as_scores(outputs: np.ndarray) -> np.ndarray:
 def among(scores: np.ndarray, places: np.ndarray, classes: int) -> np.ndarray:
     """Scores among so many classes, where class k has become `places[k]`, or at −1 was dropped.
 
-    The log odds f of two classes become −f and f, and a new class has zero.
+    The log odds f of two classes become −f and f. A new class has zero, so each leads it as it led the other.
     """
     if np.array_equal(places, np.arange(classes)):
         return scores

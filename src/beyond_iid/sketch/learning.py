@@ -22,6 +22,7 @@ import numpy as np
 from beyond_iid.native.jit import kernel
 from beyond_iid.sketch import ridge
 from beyond_iid.sketch.cells import CellStore, Growth
+from beyond_iid.sketch.learner import among, width_of
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, descend, read
 
 _FEWEST_STEPS = 1000  # in one call of the kernel, if there are epochs enough
@@ -36,7 +37,7 @@ class Update:
     targets: np.ndarray
     outputs: int
     loss: int
-    step: float
+    step: Any  # a number, or in a single pass one for each example
     epochs: int = 1
     decay: bool = False
     rng: np.random.Generator | None = None  # shuffles each epoch; without it examples keep their order
@@ -109,23 +110,13 @@ class PreviousCells:
 
     @classmethod
     def of(cls, store: CellStore, places: np.ndarray, classes: int | None) -> Self:
-        """The old sketch among so many classes, where its own now stand at `places`.
-
-        One or two classes share a column: the log odds f against the first. When more come, their scores
-        become −f and f. A new class starts at zero, so each old one leads it as it led the other.
-        """
-        if classes is None or classes <= 2:
-            return cls(store, np.zeros(1, int), np.array([-1 if places[:1].any() else 1], np.float32))
-        source, factor = np.zeros(classes, int), np.zeros(classes, np.float32)
-        if len(places) <= 2:
-            factor[places] = (-1, 1)[: len(places)]
-        else:
-            source[places], factor[places] = np.arange(len(places)), 1
-        return cls(store, source, factor)
+        """The old sketch among so many classes, where its own now stand at `places`."""
+        numbers = among(1.0 + np.arange(width_of(len(places)))[None], places, classes or 0)[0]
+        return cls(store, np.maximum(np.abs(numbers) - 1, 0).astype(int), np.sign(numbers, dtype=np.float32))
 
 
 def learn(rule: str, caution: float, previous: PreviousCells, growth: Growth, update: Update) -> None:
-    """Fill the grown sketch from the old one and the new examples, and record each cell's drift."""
+    """Fill the grown sketch from the old one and the new examples."""
     store = growth.store
     share: Any = rule != "plain" and np.divide(growth.arrivals, np.maximum(store.counts, 1), dtype=np.float32)
     if rule == "merge":
@@ -137,7 +128,6 @@ def learn(rule: str, caution: float, previous: PreviousCells, growth: Growth, up
         update.correct(store, rates, forgiven=caution)
     elif rule != "merge":
         update.go_on(store, np.square(share) if rule == "share" else None)
-    _record_drift(previous, growth)
 
 
 def _carry_over(previous: PreviousCells, growth: Growth, share: np.ndarray | None) -> None:
@@ -153,7 +143,7 @@ def _carry_over(previous: PreviousCells, growth: Growth, share: np.ndarray | Non
         new[:] = old if share is None else old + share[cells, None] * (new - old)
 
 
-def _record_drift(previous: PreviousCells, growth: Growth) -> None:
+def record_drift(previous: PreviousCells, growth: Growth) -> None:
     store, old = growth.store, previous.store
     # Reading adds L cells in float64, before and after. One changed cell answers for all that rounding.
     rounding = 4 * store.n_rows * (store.n_rows + 2) * np.finfo(float).eps * max(store.largest, old.largest)

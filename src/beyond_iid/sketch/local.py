@@ -50,6 +50,8 @@ _QUERIES = 2**14  # and that are read at a time; those in one cell share its fac
 class LocalLearner(AdditiveLearner):
     """Sums in the cells of rows of many depths."""
 
+    solver = "local"
+
     input_map: FeatureMap
     hasher: Hasher
     family: SimHash | AxisHash
@@ -65,13 +67,10 @@ class LocalLearner(AdditiveLearner):
     mapped_from: int = 0  # how many of them it was made from
 
     @classmethod
-    def start(cls, parameters: Parameters, data: TrainingData, classes: int | None, seed: int) -> Self:
-        return cls._laid_out(parameters, data, classes or 0, seed, provisional=len(data.targets) < _FEW)
-
-    @classmethod
-    def _laid_out(
-        cls, parameters: Parameters, data: TrainingData, classes: int, seed: int, provisional: bool
+    def start(
+        cls, parameters: Parameters, data: TrainingData, classes: int | None, seed: int, enough: int = _FEW
     ) -> Self:
+        """The input map is provisional, unless there are `enough` examples."""
         rng, count = np.random.default_rng(seed), len(data.targets)
         input_map, features = _fit_map(parameters, data, rng)
         family = _family(parameters, features)
@@ -82,19 +81,24 @@ class LocalLearner(AdditiveLearner):
             widths[depths >= _DEEP] = min(_DEEP_WIDTH, input_map.n_outputs)
         unit = 2.0 ** round(math.log2(data.weights.mean()))
         cells = LocalCells(depths, widths, (), np.zeros(0))
-        words = WordTotals(np.zeros(classes)) if len(input_map.chosen) else None
-        tallies, tabular = np.zeros((classes, 2)), words is not None and is_tabular(data.X)
+        words = WordTotals(np.zeros(classes or 0)) if len(input_map.chosen) else None
+        tallies, tabular = np.zeros((classes or 0, 2)), words is not None and is_tabular(data.X)
         empty = cls(input_map, hasher, family, seed, unit, cells, tallies, words, tabular, mapped_from=count)
-        return replace(empty.learned(parameters, data), held=_sparse(data) if provisional else None)
+        return replace(empty.learned(parameters, data), held=_sparse(data) if count < enough else None)
 
     def learned(self, parameters: Parameters, data: TrainingData) -> Self:
         held = (held := self.held) and _joined(held, _sparse(data))
-        if held is not None and len(held.targets) >= min(2 * self.mapped_from, _ENOUGH):
-            provisional = len(held.targets) < _ENOUGH
+        if held is not None and len(held.targets) >= self._next_map:
             parameters = replace(parameters, n_rows=self.hasher.n_rows)
-            return self._laid_out(parameters, held, len(self.tallies), self.seed, provisional)
+            return self.start(parameters, held, len(self.tallies), self.seed, _ENOUGH)
         learner = self._added(parameters, data, 1)
         return learner if held is None else replace(learner, held=held)
+
+    def sure_room(self, parameters: Parameters) -> int:
+        """Until a provisional map is made again. Rows of one cell must fit with ease in `max_memory`."""
+        if self.unit * _HEAVIEST < 1 or 8 * self._cell_bytes * self.hasher.n_rows > parameters.max_memory:
+            return 0
+        return PLACE if self.held is None else self._next_map - len(self.held.targets) - 1
 
     def forgotten(self, parameters: Parameters, data: TrainingData) -> Self:
         if self.faded or parameters.half_life is not None:
@@ -105,16 +109,16 @@ class LocalLearner(AdditiveLearner):
         if (held := other.held) and not other.faded:
             return self.learned(parameters, held)
         alike = self.hasher.n_rows == other.hasher.n_rows and type(self.family) is type(other.family)
-        if (held := self.held) and not self.faded and other.n_examples and alike:
+        if (held := self.held) and not self.faded and other.examples and alike:
             return other.learned(parameters, held)
         if not (same_arrays(self.input_map, other.input_map) and same_arrays(self.hasher, other.hasher)):
             raise ValueError(DIFFERENT_HASHES)
-        if not other.n_examples:
+        if not other.examples:
             return self
         share, depths = other.unit / self.unit, np.minimum(self.cells.depths, other.cells.depths)
         if share > _HEAVIEST:
             raise ValueError(_TOO_HEAVY)
-        theirs = other.cells.joined(0, len(self.tallies), most_listed(other.n_examples), other.faded)
+        theirs = other.cells.joined(0, len(self.tallies), most_listed(other.examples), other.faded)
         cells = self._tidied().cells.plus(theirs.segments[0], share)._replace(depths=depths)
         if not np.array_equal(self.cells.depths, other.cells.depths):
             cells = cells.joined(0, len(self.tallies), 0)
@@ -156,8 +160,6 @@ class LocalLearner(AdditiveLearner):
         return tidy, tidy if tidy.held is None else replace(tidy, held=None)
 
     def bytes_beside(self, previous: Any) -> int:
-        if previous is None:
-            return 0
         own = set(map(id, self._arrays()))
         return sum(array.nbytes for array in previous._arrays() if id(array) not in own)
 
@@ -184,10 +186,6 @@ class LocalLearner(AdditiveLearner):
         return counts
 
     @property
-    def solver(self) -> str:
-        return "local"
-
-    @property
     def members(self) -> np.ndarray:
         return self.tallies[:, 0]
 
@@ -196,7 +194,7 @@ class LocalLearner(AdditiveLearner):
         return np.maximum(self.tallies[:, 1], self.members > 0)
 
     @property
-    def n_examples(self) -> int:
+    def examples(self) -> int:
         return int(self.members.sum())
 
     @property
@@ -209,15 +207,21 @@ class LocalLearner(AdditiveLearner):
         return sum(array.nbytes for array in (*self._arrays(), *rows))
 
     @property
-    def chosen_penalty(self) -> float:
-        return self.penalty
+    def _next_map(self) -> int:
+        """From how many examples a provisional input map is made again."""
+        return min(2 * self.mapped_from, _ENOUGH)
+
+    @property
+    def _cell_bytes(self) -> float:
+        k = self.input_map.n_outputs
+        return 8.0 * (k * (k + 1) // 2 + len(self.tallies) * (k + 3) + 2)
 
     def _arrays(self) -> list[np.ndarray]:
         words = self.words.keys + self.words.totals if self.words else ()
         return [*(array for part in self.cells.segments for array in part), *words]
 
     def _tidied(self) -> Self:
-        cells = self.cells.tidied(len(self.tallies), self.n_examples, self.faded)
+        cells = self.cells.tidied(len(self.tallies), self.examples, self.faded)
         return self if cells is self.cells else replace(self, cells=cells)
 
     def _added(self, parameters: Parameters, data: TrainingData, sign: int) -> Self:
@@ -243,7 +247,7 @@ class LocalLearner(AdditiveLearner):
         tallies = self.tallies * [1, kept] + np.transpose(added)
         codes = self.hasher(features, parameters.threads, self.cells.depths)
         cells = self.cells._replace(factors=kept * self.cells.factors)
-        cells = cells.plus(Segment.listing(features, labels, weights, cells.keys(codes)))
+        cells = cells.plus(Segment.listing(features, labels, weights, codes))
         if len(labels) > (listed := most_listed(max(0, int(tallies[:, 0].sum())))):
             cells = cells.joined(len(cells.segments) - 1, classes, listed, faded)
         words = self.words and self.words.scaled(kept).plus(data.X, labels, weights)
@@ -257,9 +261,8 @@ class LocalLearner(AdditiveLearner):
             return self
         if self.words and (words := self.words.within(parameters.max_memory / 2)) is not self.words:
             return replace(self, words=words)._within(parameters)
-        besides = self.nbytes - self.cells.nbytes
-        k, classes, depths = self.input_map.n_outputs, len(self.tallies), self.cells.depths
-        cell = 8.0 * (k * (k + 1) // 2 + classes * (k + 3) + 2)
+        besides = self.nbytes - sum(part.nbytes for part in self.cells.segments)
+        cell, classes, depths = self._cell_bytes, len(self.tallies), self.cells.depths
         while besides + 2 * cell * (2.0**depths).sum() > parameters.max_memory:
             if not depths.any():
                 raise ValueError(
@@ -284,7 +287,7 @@ def _fit_map(
     if len(data.targets) <= _SAMPLE:
         data = in_settled_order(data._replace(single_pass=False))
     X, labels = sample_of(parameters, data, rng, _SAMPLE)
-    most = MOST_FEATURES if asked is None or is_auto(asked) else min(asked, MOST_FEATURES)
+    most = MOST_FEATURES if asked is None or is_auto(asked) else min(int(asked), MOST_FEATURES)
     input_map = fit_features(X, labels, scaling, most, rng)
     return replace(input_map, chosen=chosen), input_map(X)
 

@@ -19,13 +19,12 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from beyond_iid._support.arguments import require_memory
 from beyond_iid.sketch import penalty as penalties
 from beyond_iid.sketch import triangle as triangles
 from beyond_iid.sketch.coder import Coder
-from beyond_iid.sketch.corrections import KeptFactors, with_border, with_rows
+from beyond_iid.sketch.corrections import KeptFactors, inverse, with_border, with_rows
 from beyond_iid.sketch.learner import NOT_LEARNED, TrainingData, as_scores
 
 _MOST_LISTED = 4096
@@ -167,7 +166,7 @@ class PairCounts:
         left = self._counted(self._triangle(self.examples, False, most_bytes), batches, -1)
         return left if left.examples else left._from_list(self.empty(self.coder, None).pairs)
 
-    def merged(self, other: Self, most_bytes: float) -> Self:
+    def united(self, other: Self, most_bytes: float) -> Self:
         """The counts of both models' examples. They have one coder, and the same classes."""
         if self.listed and other.listed and self._can_list(other.examples):
             return self._from_list(_joined(self.pairs, other.pairs))
@@ -204,7 +203,7 @@ class PairCounts:
 
     def _batches(self, data: TrainingData, threads: int) -> Iterator[Hashed]:
         for first in range(0, len(data.targets), _BLOCK):
-            X, targets, weights, _ = data.take(slice(first, first + _BLOCK))
+            X, targets, weights, *_ = data.take(slice(first, first + _BLOCK))
             yield Hashed(self.coder(X, threads), targets, weights)
 
     def _columns(self, batch: Hashed) -> np.ndarray:
@@ -343,8 +342,7 @@ class _Listed:
     def factorise(self, ridge: float) -> penalties.Solve:
         system = self.overlaps.copy()
         system.flat[:: len(system) + 1] += ridge
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-        return lambda right: cho_solve(factor, right, check_finite=False)
+        return inverse(system.T)
 
     def probes(self) -> tuple[np.ndarray, np.ndarray, penalties.Moments]:
         signs = penalties.signs_of(self.listed.codes)

@@ -1,7 +1,7 @@
 """An estimator's parameters, checked, and the solver that follows from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -24,25 +24,32 @@ def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
-@dataclass(frozen=True)
-class Parameters:
+@dataclass(eq=False, repr=False, kw_only=True)
+class SharedParameters:
+    """Those that `SketchClassifier` and `SketchRegressor` both take, with the same defaults."""
+
+    scaling: str = "auto"
+    n_components: int | str | None = "auto"
+    solver: str = "auto"
+    penalty: float | str = "auto"
+    step: float | str = "auto"
+    epochs: int | str = "auto"
+    decay: bool = True
+    update_rule: str = "auto"
+    caution: float | str = "auto"
+    max_memory: float = 8e8
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+
+@dataclass(eq=False)
+class Parameters(SharedParameters):
     """What a learner reads of its estimator. `SketchClassifier` and `SketchRegressor` describe each."""
 
     is_classifier: bool
     n_rows: Any
     n_cells: Any
     hash: Any
-    scaling: str
-    n_components: Any
-    solver: str
-    penalty: Any
-    step: Any
-    epochs: Any
-    decay: bool
-    update_rule: str
-    caution: Any
-    max_memory: float
-    n_jobs: int | None
     fit_intercept: bool = False
     class_weight: Any = None
     half_life: float | None = None
@@ -119,3 +126,6 @@ class Parameters:
     @cached_property
     def threads(self) -> int:
         return 1 if self.n_jobs == 1 else effective_n_jobs(self.n_jobs)
+
+
+NAMES = frozenset(field.name for field in fields(Parameters))

@@ -16,7 +16,7 @@ import numpy as np
 from beyond_iid._support.arguments import require_memory, whole_number
 from beyond_iid._support.threads import in_blocks
 from beyond_iid.native.jit import kernel
-from beyond_iid.sketch.hashes import Seed, bits_of, image_shape, require_pixels
+from beyond_iid.sketch.hashes import Seed, bits_of, image_shape, require_pixels, set_fields
 
 QUARTERS = 4
 _FLAT = 1e-3  # a response below this share of an image's largest value counts as none
@@ -56,9 +56,8 @@ class PatchHash:
     grid: int = 4
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "shape", image_shape(self.shape))
-        object.__setattr__(self, "size", whole_number("size", self.size, minimum=2))
-        object.__setattr__(self, "grid", whole_number("grid", self.grid))
+        set_fields(self, shape=image_shape(self.shape), size=whole_number("size", self.size, minimum=2))
+        set_fields(self, grid=whole_number("grid", self.grid))
         if max(self.size, self.grid) > min(self.shape[:2]):
             raise ValueError(
                 f"size={self.size} or grid={self.grid} does not fit in images of shape {self.shape}"
@@ -126,10 +125,6 @@ class Pooler:
     @property
     def n_cells(self) -> int:
         return 2 ** self.filters.shape[1]
-
-    @property
-    def nbytes(self) -> int:
-        return self.filters.nbytes + self.blocks.nbytes
 
     @property
     def area(self) -> int:

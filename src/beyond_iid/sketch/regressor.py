@@ -1,7 +1,8 @@
 """The sketch as a regressor."""
 
-from dataclasses import replace
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +17,13 @@ from beyond_iid.sketch.layout import REGRESSOR_CELLS, cells_for_pairs, sample_of
 from beyond_iid.sketch.learner import TrainingData
 from beyond_iid.sketch.parameters import Parameters, is_auto
 from beyond_iid.sketch.patches import PatchHash
-from beyond_iid.sketch.stepping import CellLearner
+from beyond_iid.sketch.stepping import LARGEST_TARGET, CellLearner
 
 _FEWEST_TRIED, _MOST_TRIED = 50, 1000  # examples on which hashes are compared
 _TRIAL_ROWS, _WIDEST_TRIED = 200, 64
 
 
+@dataclass(eq=False, repr=False)
 class SketchRegressor(RegressorMixin, SketchEstimator):
     """f(x) = intercept + (1/L) Σ_l S[l, h_l(x)], fitted by least squares (Liu et al., NeurIPS 2022).
 
@@ -60,47 +62,16 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
 
     _is_classifier = False
 
-    def __init__(
-        self,
-        n_rows: int = 500,
-        n_cells: int | str = REGRESSOR_CELLS,
-        hash: str | Family | PatchHash = "auto",
-        *,
-        scaling: str = "auto",
-        n_components: int | str | None = "auto",
-        solver: str = "auto",
-        penalty: float | str = "auto",
-        fit_intercept: bool = True,
-        step: float | str = "auto",
-        epochs: int | str = "auto",
-        decay: bool = True,
-        update_rule: str = "auto",
-        caution: float | str = "auto",
-        max_memory: float = 8e8,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_rows = n_rows
-        self.n_cells = n_cells
-        self.hash = hash
-        self.scaling = scaling
-        self.n_components = n_components
-        self.solver = solver
-        self.penalty = penalty
-        self.fit_intercept = fit_intercept
-        self.step = step
-        self.epochs = epochs
-        self.decay = decay
-        self.update_rule = update_rule
-        self.caution = caution
-        self.max_memory = max_memory
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_rows: int = 500
+    n_cells: int | str = REGRESSOR_CELLS
+    hash: str | Family | PatchHash = "auto"
+    _: KW_ONLY
+    fit_intercept: bool = True
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """One pass of plain SGD, in the order given. It forgets; `update` does not.
 
-        Where `solver_` is "pairs", this is `update`.
+        Where `solver_` is "pairs", this is `update`. Otherwise a batch may wait, as in `SketchClassifier`.
 
         Parameters
         ----------
@@ -111,9 +82,7 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
         sample_weight : array of shape (examples,), optional
             How much each example counts. A whole weight is that many copies of it.
         """
-        with self._draft() as draft:
-            draft._learn(X, y, sample_weight, single_pass=True)
-        return self
+        return self._learn(X, y, sample_weight, single_pass=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """f(x) for each example.
@@ -123,7 +92,7 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
         X : array of shape (examples, features)
             The examples.
         """
-        return self._snapshot()._scores(X)[:, 0]
+        return self._scores(X)[:, 0]
 
     def certify(self, X: ArrayLike, tolerance: float = 0.0) -> np.ndarray:
         """True where the last change to the model provably moved f(x) by `tolerance` or less.
@@ -141,6 +110,10 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
     def intercept_(self) -> float:
         """What is added to the cells' mean."""
         return float(getattr(self._fitted, "intercept"))  # noqa: B009
+
+    def _familiar(self) -> Callable[[np.ndarray], bool]:
+        largest = LARGEST_TARGET / 2 * getattr(self._learner, "unit", 0.0)
+        return lambda y: y.dtype.kind in "iuf" and max(map(abs, y.tolist())) < largest
 
     def _known_targets(self, y: np.ndarray) -> np.ndarray:
         if np.can_cast(y.dtype, float):  # numbers have been checked already

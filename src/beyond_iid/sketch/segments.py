@@ -9,6 +9,7 @@ examples, whose features are stored once for all rows, and is added up when it i
 """
 
 import math
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -36,11 +37,13 @@ class Segment(NamedTuple):
     sums: np.ndarray  # a class's examples, Σ w, and then Σ w·x
 
     @classmethod
-    def listing(cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, keys: np.ndarray) -> Self:
-        """Examples with these keys, one in each row."""
+    def listing(
+        cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, codes: np.ndarray
+    ) -> Self:
+        """Examples with these codes, one in each row."""
         k, none = features.shape[1], np.zeros(0, np.int64)
         summed = none, np.zeros((0, k * (k + 1) // 2)), np.zeros(1, np.int64), none, np.zeros((0, k + 2))
-        return cls(features, labels.astype(np.int64), weights, entries_of(keys), *summed)
+        return cls(features, labels.astype(np.int64), weights, entries_of(codes), *summed)
 
     @property
     def nbytes(self) -> int:
@@ -58,16 +61,8 @@ class LocalCells(NamedTuple):
     segments: tuple[Segment, ...]
     factors: np.ndarray  # what a half-life has left of each segment's weights
 
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.segments)
-
-    def keys(self, codes: np.ndarray) -> np.ndarray:
-        """The key of the cell of each code that is as deep as its row. Both have shape (examples, rows)."""
-        return codes | np.arange(len(self.depths)) << BITS
-
     def votes(self, features: np.ndarray, codes: np.ndarray, penalty: float, classes: int) -> np.ndarray:
-        votes, queries = np.zeros((len(features), classes)), entries_of(self.keys(codes))
+        votes, queries = np.zeros((len(features), classes)), entries_of(codes)
         ballot, unused = (features, penalty, votes), self.segments[0][-4:]
         discriminants.read_cells(self._padded(), queries, workspace(classes), unused, ballot)
         return votes
@@ -77,7 +72,7 @@ class LocalCells(NamedTuple):
 
         They were if the deepest row lists a copy of each. Failing that, all their cells' sums are checked.
         """
-        keys = self.keys(codes)
+        keys = codes | np.arange(len(self.depths)) << BITS
         if self._cancels(distinct(keys[:, self.depths.argmax()])):
             return True
         return discriminants.could_be_learned(self._padded(), distinct(keys), heaviest, workspace(classes))
@@ -140,9 +135,11 @@ class LocalCells(NamedTuple):
         parts = self.segments
         features, labels = (np.concatenate([part[field] for part in parts]) for field in range(2))
         weights = np.concatenate([part.weights * f for part, f in zip(parts, self.factors, strict=True)])
-        offsets = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
-        entries = np.concatenate([part.entries + at for part, at in zip(parts, offsets, strict=True)])
-        entries.sort(kind="stable")
+        entries = parts[0].entries
+        if len(parts) > 1:
+            offsets = accumulate(len(part.labels) for part in parts)
+            entries = np.concatenate([entries, *map(np.add, (part.entries for part in parts[1:]), offsets)])
+            entries.sort(kind="stable")
         # A cell of more than `listed` entries holds one of these.
         tried = distinct(self._cell_of(entries[listed :: listed + 1] >> PLACE_BITS))
         busy = tried[np.diff(self._spans(entries, tried))[:, 0] > listed]
@@ -158,7 +155,7 @@ class LocalCells(NamedTuple):
         _cancel(features, labels, weights, kept)
         if not kept.all():
             entries = entries[kept[entries & PLACE]]
-            entries = entries & ~PLACE | (np.cumsum(kept) - 1)[entries & PLACE]
+            entries -= np.cumsum(~kept)[entries & PLACE]
         return Segment(features[kept], labels[kept], weights[kept], entries, keys, *self._sums(keys, classes))
 
     def _sums(self, keys: np.ndarray, classes: int) -> tuple[np.ndarray, ...]:
@@ -197,8 +194,11 @@ def distinct(values: np.ndarray) -> np.ndarray:
     return np.append(values[:1], values[1:][values[1:] != values[:-1]])
 
 
-def entries_of(keys: np.ndarray) -> np.ndarray:
-    entries = np.ascontiguousarray(keys.T << PLACE_BITS | np.arange(len(keys)))
+def entries_of(codes: np.ndarray) -> np.ndarray:
+    """The sorted entries of examples with these codes, each of which is as deep as its row."""
+    entries = np.left_shift(codes.T, PLACE_BITS, dtype=np.int64, order="C")
+    entries |= np.arange(len(codes))
+    entries |= np.arange(len(entries))[:, None] << BITS + PLACE_BITS
     entries.sort()
     return entries.reshape(-1)
 

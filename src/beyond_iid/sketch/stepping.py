@@ -7,27 +7,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from beyond_iid._support.arguments import require_memory
-from beyond_iid.sketch.cells import (
-    LAYER_RATIO,
-    CellStore,
-    cells_per_row,
-    empty_store,
-    grow,
-    new_layer,
-    slot_type,
-)
+from beyond_iid._support.arguments import memory_limit, require_memory
+from beyond_iid.sketch.cells import CellStore, cells_per_row, empty_store, grow, new_layer, slot_type
 from beyond_iid.sketch.examples import in_settled_order
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.hashes import Family
 from beyond_iid.sketch.inputs import InputMap, hash_rows
 from beyond_iid.sketch.layout import lay_out
-from beyond_iid.sketch.learner import BaseLearner, TrainingData, among
-from beyond_iid.sketch.learning import PreviousCells, Update, learn
+from beyond_iid.sketch.learner import BaseLearner, TrainingData, among, width_of
+from beyond_iid.sketch.learning import PreviousCells, Update, learn, record_drift
 from beyond_iid.sketch.pairs import Solution
 from beyond_iid.sketch.parameters import Parameters, is_auto
 from beyond_iid.sketch.sgd import CROSS_ENTROPY, SQUARED, read
 
+LARGEST_TARGET = 1e25  # in units of the largest first target
 _FEWEST_TO_SCALE = 10
 _CLEAN = 0.1  # labels count as clean if nearest neighbours disagree no more often than this
 _CAUTION = 0.7
@@ -60,7 +53,7 @@ class CellLearner(BaseLearner):
             warnings.warn(
                 f"the input's centre and scale are fixed for good from only {len(data.targets)} examples; "
                 "make the first batch larger",
-                stacklevel=4,
+                stacklevel=5,
             )
         unit, intercept = 1.0, 0.0
         if classes is None:
@@ -91,18 +84,30 @@ class CellLearner(BaseLearner):
         if self.examples:
             rule = "plain" if data.single_pass else parameters.update_rule
             caution = _CAUTION if is_auto(parameters.caution) else float(parameters.caution)
-            learn(rule, caution, PreviousCells.of(growth.old, self.places, self.classes), growth, update)
+            previous = PreviousCells.of(growth.old, self.places, self.classes)
+            learn(rule, caution, previous, growth, update)
+            if data.calls is None:  # another call follows those that are joined
+                record_drift(previous, growth)
         else:
             update.from_zero(growth.store)
             grown = replace(grown, penalty=update.penalty if update.exact else None)
+        step = float(np.ravel(update.step)[-1])
         if not math.isfinite(growth.store.largest):
-            raise ValueError(f"training diverged at step={update.step:g}; choose a smaller one")
-        store = growth.store.joined(LAYER_RATIO)
-        return replace(grown, store=store, step=update.step, by_ridge=parameters.by_ridge)
+            raise ValueError(f"training diverged at step={step:g}; choose a smaller one")
+        return replace(grown, store=growth.store.joined(), step=step, by_ridge=parameters.by_ridge)
+
+    def sure_room(self, parameters: Parameters) -> int:
+        """Until a row might be full. No step may overshoot a regression's target, or overflow a cell."""
+        step = 0 if is_auto(parameters.step) else float(parameters.step)
+        if self.base or step > (LARGEST_TARGET if self.classes else 1) or self.store.largest > LARGEST_TARGET:
+            return 0
+        memory = min(parameters.max_memory, memory_limit())
+        most = cells_per_row(self.store.n_rows, width_of(self.classes), memory)
+        return min(most - int(self.store.lengths.max()), 2**31 - self.examples)
 
     def whole_store(self) -> CellStore:
         """The store in one layer, as it then stays. That changes no answer."""
-        vars(self)["store"] = store = self.store.joined()
+        vars(self)["store"] = store = self.store.joined(math.inf)
         return store
 
     def with_classes(self, places: np.ndarray, classes: int) -> Self:
@@ -140,10 +145,6 @@ class CellLearner(BaseLearner):
         return "ridge" if self.by_ridge else "sgd"
 
     @property
-    def n_examples(self) -> int:
-        return self.examples
-
-    @property
     def n_parameters(self) -> int:
         solved = 0 if self.base is None else self.base[0].coder.cells
         return (len(self.whole_store().codes) - self.store.n_rows + solved) * width_of(self.classes)
@@ -152,34 +153,36 @@ class CellLearner(BaseLearner):
     def nbytes(self) -> int:
         return self.store.nbytes + (0 if self.base is None else self.base[0].nbytes)
 
-    @property
-    def chosen_penalty(self) -> float | None:
-        return self.penalty
-
     def _base_scores(self, X: Any) -> Any:
         return self.base and among(self.base[0].scores(X), self.base[1], self.classes or 0)
 
     def _in_units(self, targets: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             scaled = targets / self.unit - self.intercept / self.unit
-        if np.abs(scaled).max() > 1e25:
+        if np.abs(scaled).max() > LARGEST_TARGET:
             raise ValueError("y is over 1e25 times the size of the first targets; call fit to start afresh")
         return scaled
 
-    def _step(self, parameters: Parameters) -> float:
-        """For classes it is long where few examples share a cell, and shorter the noisier the labels."""
+    def _step(self, parameters: Parameters, slots: np.ndarray, data: TrainingData) -> Any:
+        """For classes it is long where few examples share a cell, and shorter the noisier the labels.
+
+        Of several calls, each example then has the step that its own would have had.
+        """
         if not is_auto(parameters.step):
             return float(parameters.step)
         if self.classes is None:
             return 0.5
-        collisions = self.store.squares / self.store.n_rows
-        return _CLEAN / max(_CLEAN, self.disagreement) / math.sqrt(collisions / self.examples**2)
+        squares, examples = self.store.squares, self.examples
+        if (calls := data.calls) is not None:
+            later = (len(slots) - calls.cumsum()).repeat(calls)
+            squares, examples = self.store.squares_without(slots)[later], examples - later
+        return _CLEAN / max(_CLEAN, self.disagreement) / np.sqrt(squares / self.store.n_rows / examples**2)
 
     def _update(
         self, parameters: Parameters, data: TrainingData, slots: np.ndarray, targets: np.ndarray
     ) -> Update:
         loss = SQUARED if self.classes is None else CROSS_ENTROPY
-        update = Update(slots, targets, width_of(self.classes), loss, self._step(parameters))
+        update = Update(slots, targets, width_of(self.classes), loss, self._step(parameters, slots, data))
         update.weights = data.weights if (data.weights != 1).any() else None
         update.base = self._base_scores(data.X)
         if data.single_pass:
@@ -194,8 +197,3 @@ class CellLearner(BaseLearner):
             elif self.penalty is not None:
                 update.penalty = max(self.penalty, _LEAST_UPDATE_PENALTY)
         return update
-
-
-def width_of(classes: int | None) -> int:
-    """Values in a cell. One or two classes share one, the log odds."""
-    return classes if classes is not None and classes > 2 else 1

@@ -19,14 +19,14 @@ from beyond_iid.sketch.discriminants import BITS, PLACE, PLACE_BITS
 from beyond_iid.sketch.features import MOST_FEATURES, FeatureMap
 from beyond_iid.sketch.hasher import MOST_CELLS, TAPS, Hasher
 from beyond_iid.sketch.inputs import InputMap
-from beyond_iid.sketch.learner import TrainingData
+from beyond_iid.sketch.learner import TrainingData, width_of
 from beyond_iid.sketch.local import LocalLearner
-from beyond_iid.sketch.pairs import Hashed, PairCounts, Solution, Tuning
+from beyond_iid.sketch.pairs import Hashed, Solution, Tuning
 from beyond_iid.sketch.parameters import HASHES
 from beyond_iid.sketch.patches import Pooler
 from beyond_iid.sketch.penalty import PROBES
 from beyond_iid.sketch.segments import MOST_SEGMENTS, LocalCells, Segment
-from beyond_iid.sketch.stepping import CellLearner, width_of
+from beyond_iid.sketch.stepping import CellLearner
 from beyond_iid.sketch.triangle import size_of
 from beyond_iid.sketch.words import WordTotals
 
@@ -97,11 +97,11 @@ def learner_from(facts: Facts, n_features: int, stored: Reader, beside: Any = No
         require(classes == (facts["totals"] and len(facts["totals"])), "classes")
         return _table(coder, facts["intercept"], facts["solved_at"], facts["totals"], read)
     if facts["kind"] == "counts":
-        return PairLearner(family_from(facts["hash"]), _counts(facts, coder, classes, read))
+        return _counts(facts, coder, classes, read)
     require(facts["kind"] == "cells", "solver")
     base = None
     if facts.get("unscored"):
-        table = beside.counts.table
+        table = beside.table
         base = table._replace(values=_SHRINK * table.values), np.arange(classes)
     elif facts["base"]:
         base = learner_from(facts["base"], n_features, stored), _places(facts["base"]["places"], classes)
@@ -129,11 +129,9 @@ def _put_local(learner: LocalLearner) -> tuple[Facts, Facts]:
     cells, held = learner.cells, learner.held
     facts = {"kind": "local", "classes": len(learner.tallies), "held": held is not None}
     facts |= {name: getattr(cells, name) for name in ("depths", "widths", "factors")}
-    own = {
-        f"{i}_{name}": array
-        for i, part in enumerate(cells.segments)
-        for name, array in part._asdict().items()
-    }
+    own = {"tallies": learner.tallies}
+    for i, part in enumerate(cells.segments):
+        own |= {f"{i}_{name}": array for name, array in part._asdict().items()}
     if held is not None:
         own |= {"targets": held.targets, "shares": held.weights}
         own |= {f"held_{part}": getattr(held.X, part) for part in _SPARSE}
@@ -142,9 +140,7 @@ def _put_local(learner: LocalLearner) -> tuple[Facts, Facts]:
         own |= {
             f"words_{name}_{i}": a for name in ("keys", "totals") for i, a in enumerate(getattr(words, name))
         }
-    return facts | {name: getattr(learner, name) for name in _LOCAL_NUMBERS}, own | {
-        "tallies": learner.tallies
-    }
+    return facts | {name: getattr(learner, name) for name in _LOCAL_NUMBERS}, own
 
 
 def _put_cells(learner: CellLearner) -> tuple[Facts, Facts]:
@@ -160,8 +156,8 @@ def _put_table(table: Solution) -> tuple[Facts, Facts]:
     return facts | {"classes": classes, "totals": table.class_totals}, {"table": table.values}
 
 
-def _put_counts(learner: PairLearner) -> tuple[Facts, Facts]:
-    counts, listed = learner.counts, learner.counts.listed
+def _put_counts(counts: PairLearner) -> tuple[Facts, Facts]:
+    listed = counts.listed
     facts: Facts = {"kind": "counts", "penalty": counts.penalty, "centred": counts.centred, "listed": listed}
     facts["classes"] = None if counts.members is None else len(counts.members)
     facts["solved_at"] = counts.table.penalty if counts.solved else None
@@ -233,13 +229,10 @@ def _local(facts: Facts, n_features: int, read: Reader) -> LocalLearner:
 
 
 def _words(facts: Facts, classes: int, read: Reader) -> WordTotals:
-    factors = tuple(map(float, facts["factors"]))
-    keys, totals = (
-        tuple(read(f"words_{name}_{i}") for i in range(len(factors))) for name in ("keys", "totals")
-    )
-    words = WordTotals(
-        np.array(facts["sizes"], float), keys, totals, factors, facts["vocabulary"], facts["bits"]
-    )
+    factors, sizes = tuple(map(float, facts["factors"])), np.array(facts["sizes"], float)
+    keys = tuple(read(f"words_keys_{i}") for i in range(len(factors)))
+    totals = tuple(read(f"words_totals_{i}") for i in range(len(factors)))
+    words = WordTotals(sizes, keys, totals, factors, facts["vocabulary"], facts["bits"])
     require(words.fits(classes) and words.bits in range(41), "words")
     return words
 
@@ -266,7 +259,7 @@ def _table(coder: Coder, intercept: float, penalty: float, totals: Any, read: Re
     return Solution(coder, values, intercept, penalty, None if totals is None else np.asarray(totals, float))
 
 
-def _counts(facts: Facts, coder: Coder, classes: int | None, read: Reader) -> PairCounts:
+def _counts(facts: Facts, coder: Coder, classes: int | None, read: Reader) -> PairLearner:
     sums, visits, members = read("sums"), read("visits"), None if classes is None else read("members")
     require(sums.shape == (coder.cells + 1, 2 if classes is None else classes), "sums")
     require(visits.shape == sums.shape[:1] and visits.min() >= 0, "visits")
@@ -276,7 +269,7 @@ def _counts(facts: Facts, coder: Coder, classes: int | None, read: Reader) -> Pa
     tuning = None
     if facts["listed"]:
         pairs = codes, targets, shares = Hashed(read("listed"), read("targets"), read("shares"))
-        none = PairCounts.empty(coder, None).pairs[0]
+        none = PairLearner.empty(coder, None).pairs[0]
         require(codes.dtype == none.dtype and codes.shape == (visits[-1], none.shape[1]), "listed examples")
         require(coder.pooled or (codes < coder.hasher.n_cells).all(), "listed examples")
         require(targets.shape == shares.shape == codes.shape[:1] and (shares > 0).all(), "listed examples")
@@ -290,7 +283,8 @@ def _counts(facts: Facts, coder: Coder, classes: int | None, read: Reader) -> Pa
         require(len(tuning.moments) == (3 if classes is None else 0), "moments")
         # Sums of products of three floats have no digit outside this range.
         require(all(m.is_finite() and abs(m.adjusted()) < 4000 for m in tuning.moments), "moments")
-    counts = PairCounts(coder, facts["penalty"], bool(facts["centred"]), sums, visits, members, pairs, tuning)
+    settings, family = (facts["penalty"], bool(facts["centred"])), family_from(facts["hash"])
+    counts = PairLearner(coder, *settings, sums, visits, members, pairs, tuning, family=family)
     if facts["solved_at"]:
         vars(counts)["table"] = _table(
             coder, counts.intercept, facts["solved_at"], classes and sums[-1], read
@@ -328,9 +322,7 @@ def _pooler(n_features: int, facts: Facts, read: Reader) -> Pooler:
 
 
 def _hasher(n_features: int, n_cells: int, read: Reader) -> Hasher:
-    columns, weights, thresholds, rotation, salts = (
-        read(name) for name in ("columns", "weights", "thresholds", "rotation", "salts")
-    )
+    columns, weights, thresholds, rotation, salts = (read(field.name) for field in fields(Hasher)[2:])
     size = rotation.shape[1] if len(rotation) else n_features
     require(columns.shape == weights.shape and weights.shape[:2] == thresholds.shape, "hash functions")
     require(columns.shape[2] % TAPS == 0 and columns.max() < size and size >= n_features, "columns")
