@@ -162,7 +162,8 @@ class SketchClassifier(ClassifierMixin, SketchEstimator):
             The examples.
         """
         model = self._snapshot()
-        return model.classes_[_winners(model._scores(X), len(model.classes_))]
+        scores = model._scores(X)
+        return model.classes_[_winners(scores, len(model.classes_))]
 
     def certify(self, X: ArrayLike) -> np.ndarray:
         """True where the last change to the model provably left the prediction as it was.
