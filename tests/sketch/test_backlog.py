@@ -17,7 +17,12 @@ from beyond_iid.sketch.backlog import Backlog
 RNG = np.random.default_rng(0)
 X, Y = RNG.normal(size=(700, 6)), RNG.integers(4, size=700)
 TEXT = csr_array(RNG.random((700, 400)) * (RNG.random((700, 400)) < 0.005))  # some rows are empty
-MODELS = [SketchClassifier(8), SketchClassifier(8, solver="sgd"), SketchRegressor(8, hash="simhash")]
+MODELS = [
+    SketchClassifier(8),
+    SketchClassifier(8, solver="sgd"),
+    SketchRegressor(8, hash="simhash"),
+    SketchClassifier(20, solver="pairs"),
+]
 each_model = pytest.mark.parametrize("model", MODELS, ids=str)
 
 
@@ -83,7 +88,7 @@ def test_the_caller_may_reuse_its_arrays(model, form):
         *((model, {}, (X[:1] * np.nan, Y[:1]), "NaN") for model in MODELS),
         *((model, {}, (X[:1, 1:], Y[:1]), "features") for model in MODELS),
         *((model, {"n_rows": 9}, (X[:1], Y[:1]), "has changed") for model in MODELS),
-        *((model, {"max_memory": 400}, (X[:1], Y[:1]), "max_memory") for model in MODELS),
+        *((model, {"max_memory": 400}, (X[:1], Y[:1]), "max_memory") for model in MODELS[:3]),
         (MODELS[0], {}, (X[:1], ["a"]), "string and number"),
         (MODELS[0], {}, (X[:1], Y[:1], ["a"]), "string and number"),
         (MODELS[1], {"step": 1e300}, (X[:2], Y[:2]), "diverged"),
@@ -179,4 +184,4 @@ def test_threads_that_read_a_stream_get_some_whole_model(model):
             fed.partial_fit(X[i : i + 1], Y[i : i + 1])
             whole.add(read.partial_fit(X[i : i + 1], Y[i : i + 1])._scores(X[:9]).tobytes())
     assert {future.result().tobytes() for future in asked} <= whole
-    np.testing.assert_array_equal(answers(fed), answers(read))
+    np.testing.assert_array_equal(fed._scores(X), read._scores(X))

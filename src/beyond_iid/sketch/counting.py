@@ -5,13 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from beyond_iid._support.arguments import memory_limit
 from beyond_iid.sketch.corrections import MOST_AT_ONCE
 from beyond_iid.sketch.examples import in_settled_order
 from beyond_iid.sketch.layout import cells_for_pairs, lay_out_pairs
-from beyond_iid.sketch.learner import DIFFERENT_HASHES, AdditiveLearner, TrainingData, same_arrays, width_of
+from beyond_iid.sketch.learner import AdditiveLearner, TrainingData, width_of
 from beyond_iid.sketch.pairs import Hashed, PairCounts, check_room
 from beyond_iid.sketch.parameters import Parameters, is_auto
 from beyond_iid.sketch.patches import QUARTERS
+from beyond_iid.sketch.triangle import size_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +35,16 @@ class PairLearner(PairCounts, AdditiveLearner):
         counts = self.plus(data, parameters.max_memory, parameters.threads)
         return self._with(parameters, counts, data if counts.listed == self.listed else None)
 
+    def sure_room(self, parameters: Parameters) -> int:
+        """Any number, if the widest counts would fit."""
+        return 2**31 * (8 * size_of(self.coder.cells) <= min(parameters.max_memory, memory_limit() / 2))
+
     def forgotten(self, parameters: Parameters, data: TrainingData) -> Self:
         counts = self.minus(data, parameters.max_memory, parameters.threads)
         return self._with(parameters, counts, None if counts.listed else data._replace(weights=-data.weights))
 
     def merged(self, parameters: Parameters, other: Self) -> Self:
-        if not (same_arrays(self.input_map, other.input_map) and same_arrays(self.hasher, other.hasher)):
-            raise ValueError(DIFFERENT_HASHES)
+        self.require_same_hashes(other)
         return self._with(parameters, self.united(other, parameters.max_memory), None)
 
     def emptied(self) -> Self:

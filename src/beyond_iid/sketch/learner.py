@@ -1,7 +1,7 @@
 """What each solver offers to the estimators. A learner is never altered: each change returns a new one."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,10 +11,6 @@ from beyond_iid.sketch.parameters import Parameters
 
 NOT_LEARNED = (
     "cannot forget more than was learned: some of these examples, labels or weights are not in the model"
-)
-DIFFERENT_HASHES = (
-    "cannot merge models with different hashes or input maps; "
-    "start one from the other's empty_copy(), and teach it with update"
 )
 
 
@@ -47,6 +43,10 @@ class BaseLearner(ABC):
     @abstractmethod
     def learned(self, parameters: Parameters, data: TrainingData) -> Self:
         """The learner with these examples too."""
+
+    @abstractmethod
+    def sure_room(self, parameters: Parameters) -> int:
+        """How many more examples, of familiar targets and weight 1, `partial_fit` can learn without fail."""
 
     @abstractmethod
     def with_classes(self, places: np.ndarray, classes: int) -> Self:
@@ -90,10 +90,6 @@ class BaseLearner(ABC):
         """The memory of the model before, less any that this learner shares."""
         return int(previous.nbytes)
 
-    def sure_room(self, parameters: Parameters) -> int:
-        """How many more examples, of known classes and weight 1, `partial_fit` can learn without fail."""
-        return 0
-
     def prepare_to_read(self, X: Any, threads: int) -> int:
         """Do what threads should not each do. Return how many of these examples to read at a time."""
         return block_size(X)
@@ -119,6 +115,15 @@ class AdditiveLearner(BaseLearner):
     @abstractmethod
     def before_change(self) -> tuple[Self, Any]:
         """The learner to change, and what can give its present scores afterwards: None if that is dear."""
+
+    def require_same_hashes(self, other: Self) -> None:
+        for mine, theirs in (self.input_map, other.input_map), (self.hasher, other.hasher):
+            pairs = ((getattr(mine, part.name), getattr(theirs, part.name)) for part in fields(mine))
+            if type(mine) is not type(theirs) or not all(np.array_equal(*pair) for pair in pairs):
+                raise ValueError(
+                    "cannot merge models with different hashes or input maps; "
+                    "start one from the other's empty_copy(), and teach it with update"
+                )
 
     def fix_map(self) -> None:
         """Let no later example change the input map. This alone alters a learner, and none of its answers."""
@@ -158,10 +163,3 @@ def among(scores: np.ndarray, places: np.ndarray, classes: int) -> np.ndarray:
     moved = np.zeros((len(scores), classes))
     moved[:, places[places >= 0]] = each[:, places >= 0]
     return as_scores(moved)
-
-
-def same_arrays(mine: Any, theirs: Any) -> bool:
-    """Whether two input maps, or two sets of hash functions, are equal."""
-    return type(mine) is type(theirs) and all(
-        np.array_equal(getattr(mine, name), getattr(theirs, name)) for name in mine.__dataclass_fields__
-    )

@@ -20,14 +20,7 @@ from beyond_iid.sketch.features import MOST_FEATURES, FeatureMap, commonest_colu
 from beyond_iid.sketch.hasher import Hasher
 from beyond_iid.sketch.hashes import AxisHash, SimHash
 from beyond_iid.sketch.layout import family_for, sample_of
-from beyond_iid.sketch.learner import (
-    DIFFERENT_HASHES,
-    NOT_LEARNED,
-    AdditiveLearner,
-    TrainingData,
-    as_scores,
-    same_arrays,
-)
+from beyond_iid.sketch.learner import NOT_LEARNED, AdditiveLearner, TrainingData, as_scores
 from beyond_iid.sketch.parameters import Parameters, is_auto
 from beyond_iid.sketch.segments import LocalCells, Segment, most_listed
 from beyond_iid.sketch.words import WordTotals, is_tabular, is_wide_and_sparse
@@ -111,8 +104,7 @@ class LocalLearner(AdditiveLearner):
         alike = self.hasher.n_rows == other.hasher.n_rows and type(self.family) is type(other.family)
         if (held := self.held) and not self.faded and other.examples and alike:
             return other.learned(parameters, held)
-        if not (same_arrays(self.input_map, other.input_map) and same_arrays(self.hasher, other.hasher)):
-            raise ValueError(DIFFERENT_HASHES)
+        self.require_same_hashes(other)
         if not other.examples:
             return self
         share, depths = other.unit / self.unit, np.minimum(self.cells.depths, other.cells.depths)

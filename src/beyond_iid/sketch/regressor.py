@@ -112,7 +112,7 @@ class SketchRegressor(RegressorMixin, SketchEstimator):
         return float(getattr(self._fitted, "intercept"))  # noqa: B009
 
     def _familiar(self) -> Callable[[np.ndarray], bool]:
-        largest = LARGEST_TARGET / 2 * getattr(self._learner, "unit", 0.0)
+        largest = LARGEST_TARGET / 2 * getattr(self._learner, "unit", 0.0)  # counts of pairs have none
         return lambda y: y.dtype.kind in "iuf" and max(map(abs, y.tolist())) < largest
 
     def _known_targets(self, y: np.ndarray) -> np.ndarray:
