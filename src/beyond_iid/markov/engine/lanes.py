@@ -73,8 +73,9 @@ def round_of(definition: Definition) -> Round | None:
 
 
 def lanes_for(plan: RunPlan) -> int:
-    """How many replicates run side by side. Up to three are quicker alone, and no result depends on it."""
-    return native_lanes() if len(plan.replicates) > 3 else 1
+    """How many replicates run side by side. Three are quicker alone if steps are cheap. No result changes."""
+    most_alone = 3 if plan.definition.is_constant_sgd or plan.definition.is_random else 2
+    return native_lanes() if len(plan.replicates) > most_alone else 1
 
 
 class LaneIterates:
