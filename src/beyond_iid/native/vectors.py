@@ -19,7 +19,6 @@ from functools import cache, lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from beyond_iid.native.lowering import (
     above,
@@ -105,7 +104,7 @@ class Vectors:
     A kernel is compiled for each length of the last `fixed` axes of `shape`, and unrolls loops over them.
     """
 
-    def __init__(self, *shape: int, lanes: int, dtype: DTypeLike = np.float64, fixed: int = 0) -> None:
+    def __init__(self, *shape: int, lanes: int, dtype: Any = np.float64, fixed: int = 0) -> None:
         size, self._numba_type_ = _size_and_type((*shape, lanes), dtype, fixed)
         memory = np.zeros(size + CACHE_LINE, np.uint8)
         offset = -(address := ctypes.addressof(ctypes.c_char.from_buffer(memory.data))) % CACHE_LINE
