@@ -12,6 +12,7 @@ from beyond_iid.markov import (
     GaussianAR,
     LeastSquares,
     MiniBatch,
+    Parallel,
     Replay,
     ReverseReplay,
     RewardProcess,
@@ -109,6 +110,15 @@ def test_one_replicate_has_the_bits_that_it_has_in_company(algorithm, samples):
     for d in 37, 70:
         alone, among = (simulate_risk(wandering(ROWS[:, :d]), algorithm, samples, n, 0) for n in (1, 9))
         assert alone[0] == among[0]
+
+
+def test_many_instances_of_one_feature_are_averaged_alike_alone_and_in_company():
+    problem = FiniteProblem([[0.7, 0.3], [0.4, 0.6]], [[1], [-2]], [0, 1], noise_variance=1)
+    arguments = problem, Parallel(0.03, 300), [1200, 6000, 30_000]
+    among = simulate_weights(*arguments, 9, 0)
+    np.testing.assert_array_equal(
+        [simulate_weights(*arguments, range(n, n + 1), 0)[0] for n in range(9)], among
+    )
 
 
 def test_a_repeated_feature_changes_no_fitted_value():

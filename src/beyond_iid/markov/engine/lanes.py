@@ -89,8 +89,10 @@ class LaneIterates:
     def collect(self) -> tuple[Floats, Floats]:
         """The running sum, which restarts, and the iterate, as means over the instances."""
         flush_to_zero(self.errors.array)
-        sums, instances = (self.totals.array, self.errors.array.sum(axis=1)), self.errors.array.shape[1]
-        total, iterate = (summed / instances for summed in sums)
+        errors, instances = self.errors.array, self.errors.array.shape[1]
+        # NumPy adds in turn, but in pairs along a last axis, as this one is with one feature in one lane.
+        in_turn = errors.sum(axis=1) if errors[0, 0].size > 1 else errors.cumsum(axis=1)[:, -1]
+        total, iterate = (summed / instances for summed in (self.totals.array, in_turn))
         self.totals.array[:] = 0
         return total, iterate
 
