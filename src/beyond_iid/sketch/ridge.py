@@ -76,10 +76,8 @@ class _System(NamedTuple):
             return scale * self.in_cells(weights * outputs) + penalty * squares * scaled
 
         matrix = LinearOperator((len(rates), len(rates)), product, dtype=float)
-        right, most = (
-            scale * self.in_cells(weights * self.targets),
-            _EARLY_STOP if stops_early else _MOST_PASSES,
-        )
+        right = scale * self.in_cells(weights * self.targets)
+        most = _EARLY_STOP if stops_early else _MOST_PASSES
         scaled, unfinished = cg(matrix, right, rtol=_TOLERANCE, maxiter=most)
         if unfinished and not stops_early:
             message = f"ridge regression at penalty={penalty:g} has not converged in {most} passes; raise it"
