@@ -43,11 +43,7 @@ def waiting(model):
 @pytest.mark.filterwarnings("ignore:the input's centre and scale")
 @pytest.mark.parametrize("first", [3, 100])
 @pytest.mark.parametrize("form", ["dense", "text", "both"])
-@pytest.mark.parametrize(
-    "model",
-    [*MODELS, SketchClassifier(8, 256, max_memory=4e4), SketchClassifier(8, half_life=50)],
-    ids=str,
-)
+@pytest.mark.parametrize("model", [*MODELS, SketchClassifier(8, 256, max_memory=4e4)], ids=str)
 def test_waiting_changes_no_answer(model, form, first):
     """Weights of one are learned at once. A class comes late, the penalty changes, and reads are rare."""
     rng, examples, y = np.random.default_rng(1), TEXT if form == "text" else X, Y + (np.arange(700) > 600)
@@ -64,10 +60,28 @@ def test_waiting_changes_no_answer(model, form, first):
             for side in late, at_once:
                 side.set_params(penalty=0.01 * end)
         if rng.random() < 0.15 or end == 700:
-            rounding = 1e-9 * (getattr(model, "half_life", None) is not None)
-            np.testing.assert_allclose(answers(late, examples), answers(at_once, examples), 0, rounding)
+            np.testing.assert_array_equal(answers(late, examples), answers(at_once, examples))
     assert waited > 5
     assert not isinstance(at_once._learner, Backlog)
+
+
+@pytest.mark.parametrize("examples", [X, TEXT], ids=["dense", "text"])
+def test_reading_a_stream_with_a_half_life_changes_no_answer(examples):
+    read, unread = (SketchClassifier(8, half_life=3).fit(examples[:100], Y[:100]) for _ in range(2))
+    for first in range(100, 700, 10):
+        for model in read, unread:
+            model.partial_fit(examples[first : first + 10], Y[first : first + 10])
+        assert read.n_samples_seen_ == first + 10
+    np.testing.assert_array_equal(unread.decision_function(examples), read.decision_function(examples))
+
+
+def test_a_batch_that_a_provisional_map_cannot_hold_is_refused_at_once():
+    wide, taken = np.random.default_rng(1).normal(size=(500, 200)), 10
+    model = SketchClassifier(4, max_memory=7e5).partial_fit(wide[:taken], Y[:taken])
+    with pytest.raises(ValueError, match="max_memory"):
+        for taken in range(10, 500, 10):
+            model.partial_fit(wide[taken : taken + 10], Y[taken : taken + 10])
+    assert model.n_samples_seen_ == taken > 100
 
 
 @each_model

@@ -46,7 +46,7 @@ class BaseLearner(ABC):
 
     @abstractmethod
     def sure_room(self, parameters: Parameters) -> int:
-        """How many more examples, of familiar targets and weight 1, `partial_fit` can learn without fail."""
+        """How many more examples of familiar targets and weight 1 it learns without fail, however split."""
 
     @abstractmethod
     def with_classes(self, places: np.ndarray, classes: int) -> Self:

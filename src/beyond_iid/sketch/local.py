@@ -88,8 +88,10 @@ class LocalLearner(AdditiveLearner):
         return learner if held is None else replace(learner, held=held)
 
     def sure_room(self, parameters: Parameters) -> int:
-        """Until a provisional map is made again. Rows of one cell must fit with ease in `max_memory`."""
-        if self.unit * _HEAVIEST < 1 or 8 * self._cell_bytes * self.hasher.n_rows > parameters.max_memory:
+        """Until a provisional map is made again. What cannot shrink must fit with ease in `max_memory`."""
+        least = self._cell_bytes * self.hasher.n_rows + (self.nbytes if self.held else 0)
+        fades = self.faded or parameters.half_life  # joining batches would change when faded examples go
+        if fades or self.unit * _HEAVIEST < 1 or 8 * least > parameters.max_memory:
             return 0
         return PLACE if self.held is None else self._next_map - len(self.held.targets) - 1
 
