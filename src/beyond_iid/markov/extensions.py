@@ -1,7 +1,9 @@
 """Methods beyond the paper's: a decaying step, extrapolation, TDC, and least squares."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -190,3 +192,15 @@ Kind: TypeAlias = type[Algorithm] | type[DecayingStep] | type[Extrapolated]
 
 KINDS: tuple[Kind, ...] = (*ALGORITHMS, DecayingStep, Extrapolated)
 """Every class that has a step to tune. Each gives its `label` and `size_name`, and `sized` builds it."""
+
+
+def builder(kind: Any, may_have_size: bool = True) -> tuple[Callable[[float, int], Method], bool]:
+    """How to make a method of this kind from a step and a size, and whether the size matters."""
+    if hasattr(kind, "sized") and not isinstance(kind, Method) and (may_have_size or not kind.size_name()):
+        return kind.sized, kind.size_name() is not None
+    if callable(kind) and not isinstance(kind, type):
+        needs = sum(p.default is p.empty for p in inspect.signature(kind).parameters.values())
+        if 0 < needs <= 1 + may_have_size:
+            return lambda step, size: kind(*(step, size)[:needs]), needs == 2
+    example, takes = ("DataDrop", "a step and a size") if may_have_size else ("SGD", "a step and no size")
+    raise ValueError(f"kind must be a class such as {example}, or a function, with {takes}; got {kind!r}")

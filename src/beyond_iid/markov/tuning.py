@@ -1,6 +1,5 @@
 """Choosing a step and a size: what does best, and what the theorems prescribe."""
 
-import inspect
 import math
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,8 +15,9 @@ from beyond_iid.markov.algorithms import SGD, DataDrop, Parallel
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.engine.plan import SampleCounts
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS
-from beyond_iid.markov.exact.risk import exact_risk, guessed_risks, operations, rough_risk
-from beyond_iid.markov.extensions import LeastSquares, Method
+from beyond_iid.markov.exact.request import Request
+from beyond_iid.markov.exact.risk import exact_risk, guessed_risks, rough_risk
+from beyond_iid.markov.extensions import LeastSquares, Method, builder
 from beyond_iid.markov.finite.problem import FiniteProblem
 from beyond_iid.markov.search import COARSE, TRUE_TRIALS, Point, blown_up, descend, descend_by_guess
 from beyond_iid.markov.simulation import simulate_risk
@@ -85,7 +85,7 @@ def tune(
     """
     if kind is LeastSquares:
         return LeastSquares()
-    samples, (build, has_size) = whole_number("samples", samples), _builder(kind)
+    samples, (build, has_size) = whole_number("samples", samples), builder(kind)
     unit = _unit_step(problem)
     start = float(not np.any(problem.optimum)) if start is None else start
     example = build(unit / 4, min(3, samples))
@@ -162,19 +162,6 @@ def risk_function(
     return lambda method: float(simulate_risk(problem, method, samples, replicates, seed, start).mean())
 
 
-def _builder(kind: Any) -> tuple[Callable[[float, int], Method], bool]:
-    """How to make a method from a step and a size, and whether the size matters."""
-    if hasattr(kind, "sized") and not isinstance(kind, Method):
-        return kind.sized, kind.size_name() is not None
-    if callable(kind) and not isinstance(kind, type):
-        required = [p for p in inspect.signature(kind).parameters.values() if p.default is p.empty]
-        if len(required) in (1, 2):
-            return lambda step, size: kind(*(step, size)[: len(required)]), len(required) == 2
-    raise ValueError(
-        f"kind must be a class such as DataDrop, or a function of a step and a size; got {kind!r}"
-    )
-
-
 def _unit_step(problem: Any) -> float:
     """1/E‖x‖², which sets the scale of the steps."""
     if hasattr(problem, "covariance"):
@@ -192,7 +179,7 @@ def affordable(
 ) -> bool:
     """Whether `exact_risk` takes this on, and so many calls of it are within its limit together."""
     try:
-        return calls * operations(problem, method, samples, rough) <= MOST_OPERATIONS
+        return calls * Request(problem, method, samples, 0.0, True, rough).operations <= MOST_OPERATIONS
     except ValueError:
         return False
 
@@ -235,11 +222,6 @@ def samples_for_rounds(problem: FiniteProblem, rounds: int, exponent: float) -> 
     while (needed := rounds * prescribed_spacing(problem, samples, exponent)) != samples:
         samples = needed
     return samples
-
-
-def even_rounds(samples: int, spacing: int) -> int:
-    """`samples` rounded down to a multiple of 2K, as the proofs assume."""
-    return samples - samples % (2 * spacing)
 
 
 def best_spacing(

@@ -26,7 +26,7 @@ from beyond_iid.markov import (
     stable_step,
     two_point_chain,
 )
-from beyond_iid.markov.exact import implicit, krylov, krylov_costs, routes, squaring
+from beyond_iid.markov.exact import implicit, krylov, krylov_costs, quadrature, routes, squaring
 from beyond_iid.markov.exact.risk import rough_risk
 
 
@@ -358,6 +358,90 @@ def test_the_vectors_of_powers_are_foreseen(leaving, step, only, monkeypatch):
     monkeypatch.setattr(krylov, "_judged", judged)
     exact_risk(dense_chain(90, 2, leaving), SGD(step), 10**7)
     assert 0.7 < foreseen[0] / used[-1] < 1.3
+
+
+@pytest.mark.parametrize(
+    ("seed", "states", "dimension", "method", "samples"),
+    [
+        (329, 92, 2, Extrapolated(SGD(0.01)), 10**12),  # the bias that lasts is tiny beside the moments
+        (103, 26, 4, MiniBatch(1e-3, 8), 10**12),  # z holds the error twice
+        (102, 150, 1, Extrapolated(SGD(1e-4)), 300),  # the start is near the optimum, but not its law
+    ],
+)
+def test_powers_are_judged_once(seed, states, dimension, method, samples, only, monkeypatch):
+    rng, judged, calls = np.random.default_rng([seed, states]), krylov._judged, []
+    transition = rng.dirichlet(np.ones(states), states)
+    data = rng.normal(size=(states, dimension)) / dimension**0.5, rng.normal(size=states), 1.0
+    is_short, stay = samples < 1000, np.eye(states)
+    problem = (
+        FiniteProblem(0.9 * stay + 0.1 * transition, *data, stay[0])
+        if is_short
+        else FiniteProblem(transition, *data)
+    )
+    only("krylov")
+    monkeypatch.setattr(krylov, "_judged", lambda *given: calls.append(1) or judged(*given))
+    risk = exact_risk(problem, method, samples)
+    assert len(calls) == 1
+    monkeypatch.setattr(krylov, "_MOST_TOP_UPS", 0)
+    assert exact_risk(problem, method, samples) == pytest.approx(risk, 1e-7, 0) and len(calls) == 3
+
+
+def test_powers_are_not_tried_in_vain_on_a_ring(monkeypatch):
+    stay, data, outcome, tries = np.eye(100), dense_chain(100, 3), krylov.outcome, []
+    ring = stay / 2 + (np.roll(stay, 1, 1) + np.roll(stay, -1, 1)) / 4
+    monkeypatch.setattr(krylov_costs, "outcome", lambda *given: tries.append(given[0]) or outcome(*given))
+    exact_risk(FiniteProblem(ring, data.features, data.response, 1.0), SGD(1e-4), 10**5)
+    assert tries == [True]
+
+
+@pytest.mark.parametrize("route", ["squaring", "stepping", "krylov", "resolvent"])
+@pytest.mark.parametrize(("period", "discount"), [(1, 0), (1, 0.8), (3, 0)])
+def test_copies_from_an_initial_law_covary_as_when_followed_together(
+    period, discount, route, only, monkeypatch
+):
+    data, method = dense_chain(6, 2, 0.05), Parallel(0.1, 5)
+    moves = data.transition * np.tile(np.roll(np.eye(period), 1, 1), (6 // period,) * 2)
+    problem = RewardProcess(
+        moves / moves.sum(1)[:, None], data.features, data.response, discount, 0.3, initial=np.eye(6)[0]
+    )
+    only(route)
+    found = exact_error(problem, method, [10, 300], 1)
+    parts = found.risk, found.mean, found.variance, found.covariance
+    monkeypatch.undo()
+    monkeypatch.setattr(routes, "_take_turns", lambda definition: False)
+    whole = exact_error(problem, method, [10, 300], 1)
+    for part, expected in zip(parts, (whole.risk, whole.mean, whole.variance, whole.covariance), strict=True):
+        np.testing.assert_allclose(part, expected, rtol=1e-7)
+
+
+def test_a_sum_over_many_copies_from_an_initial_law_is_that_of_all_its_terms(monkeypatch):
+    data, arguments = dense_chain(4, 1, 0.01), (Parallel(0.1, 400), 4000, 1)
+    problem = FiniteProblem(data.transition, data.features, data.response, 0.3, np.eye(4)[0])
+    found = exact_risk(problem, *arguments)
+    risks = problem.risk_of_errors(simulate_weights(problem, *arguments[:2], 2000, 0, 1) - problem.optimum)
+    assert abs(risks.mean() - found) < 5 * risks.std() / 2000**0.5
+    monkeypatch.setattr(quadrature, "_SHORTEST_FITTED", 1000)
+    quadrature._rule.cache_clear()
+    assert exact_risk(problem, *arguments) == pytest.approx(found, rel=1e-10)
+    quadrature._rule.cache_clear()
+
+
+def test_copies_on_a_sparse_chain_start_from_the_initial_law():
+    large, method, first = lifted(THREE, 400), Parallel(0.1, 4), np.eye(3)[0]
+    data = large.transition, large.features, large.response, large.noise_variance, first.repeat(400) / 400
+    small = FiniteProblem(THREE.transition, THREE.features, THREE.response, THREE.noise_variance, first)
+    assert exact_risk(FiniteProblem(*data), method, 40) == pytest.approx(
+        exact_risk(small, method, 40), rel=1e-7
+    )
+
+
+@pytest.mark.parametrize("initial", [None, [1, 0]])
+@pytest.mark.parametrize("copies", [2, 4])
+def test_copies_whose_errors_cancel_leave_the_variance_of_their_noise(copies, initial):
+    """Each copy sees one state, and their mean is SGD on pure noise, of which it has a share."""
+    problem, rounds = FiniteProblem([[0, 1], [1, 0]], [1, 1], [1, -1], 1.0, initial), 10**10
+    expected = exact_risk(FiniteProblem([[1.0]], [1], [0], 1 / copies), Parallel(0.1, 1), rounds)
+    assert exact_risk(problem, Parallel(0.1, copies), copies * rounds) == pytest.approx(expected, 1e-6, 0)
 
 
 def test_powers_that_outrun_their_budget_give_way(monkeypatch):

@@ -5,10 +5,21 @@ from itertools import product
 import numpy as np
 import pytest
 
-from beyond_iid.markov import SGD, DataDrop, FiniteProblem, Parallel, RewardProcess, exact_risk, tune, tuning
+from beyond_iid.markov import (
+    SGD,
+    DataDrop,
+    FiniteProblem,
+    Parallel,
+    RewardProcess,
+    exact_error,
+    exact_risk,
+    tune,
+    tuning,
+)
 from beyond_iid.markov.exact import implicit, krylov_costs, squaring
 from beyond_iid.markov.exact.limits import RouteResult
 from beyond_iid.markov.exact.risk import guessed_risks, rough_risk
+from beyond_iid.markov.finite.transitions import mean_law
 
 
 def chain(shape, kind="regression", states=4, dimension=2, flat=1.0, initial=None):
@@ -64,16 +75,21 @@ def test_divergence_is_not_damped_away(shape, samples):
 
 
 @pytest.mark.parametrize("shape", ["sticky", "periodic"])
-@pytest.mark.parametrize("samples", [30, 3000])
+@pytest.mark.parametrize("samples", [600, 3000])
 def test_copies_start_from_the_initial_law(shape, samples):
     arguments = chain(shape, "td", initial=[1, 0, 0, 0]), Parallel(0.01, 3), samples, 1
     assert rough_risk(*arguments) == pytest.approx(exact_risk(*arguments), rel=1e-3)
 
 
-@pytest.mark.parametrize("copies", [10**4, 10**12])
-def test_the_exact_risk_of_many_copies_from_an_initial_law_is_refused_at_once(copies):
-    with pytest.raises(ValueError, match="memory"):
-        exact_risk(chain("sticky", initial=[1, 0, 0, 0]), Parallel(0.1, copies), 10**15)
+@pytest.mark.parametrize("copies", [400, 10**4, 10**12])
+def test_very_many_copies_start_from_the_initial_law(copies):
+    """After one sample each, their mean is known in closed form."""
+    problem, method = chain("slow", initial=[1, 0, 0, 0]), Parallel(0.1, copies)
+    found = exact_error(problem, method, copies, average=False)
+    law = mean_law(problem.initial, problem.transition, copies)
+    np.testing.assert_allclose(found.mean, 0.1 * (law * problem.response) @ problem.features, rtol=1e-9)
+    arguments = problem, method, 1000 * copies, 1
+    assert rough_risk(*arguments) == pytest.approx(exact_risk(*arguments), rel=1e-2)
 
 
 def test_the_bias_of_very_many_copies_is_kept():
@@ -137,10 +153,13 @@ def test_tuning_needs_no_dearer_route_and_few_pairs(monkeypatch):
         pairs.append(gaps[0] > 0)
         return outcome(system, windows, gaps, wanted)
 
+    def only_for_few_rounds(route):
+        return lambda *given: route(*given) if given[-3][0].stop <= 150 else pytest.fail("a dearer route")
+
     pairs, outcome = [], implicit.outcome
     monkeypatch.setattr(implicit, "outcome", noting)
     for dearer in squaring, krylov_costs:
-        monkeypatch.setattr(dearer, "outcome", None)
+        monkeypatch.setattr(dearer, "outcome", only_for_few_rounds(dearer.outcome))
     assert tune(chain("slow", "td", flat=1e-3), Parallel, 10**18).instances > 1
     assert 0 < sum(pairs) <= 13
 

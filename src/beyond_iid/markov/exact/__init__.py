@@ -6,7 +6,7 @@
    running the algorithm's own `update` on linear forms, which proves that it is affine.
 3. Add the covariances between Parallel SGD's instances, which see almost the same states. They obey a
    recursion of the same kind and are smooth in the instances' distance, so `quadrature` needs some hundreds
-   of them at most, but all on a nearly periodic chain.
+   of them at most, but all on a nearly periodic chain. Each starts from its pairs' mean law.
 
 `endless` reads a limit off the same recursions, and `stability` finds the step at which they grow.
 

@@ -8,7 +8,6 @@ D is never added to 1, and its rows are taken along the chain's own slow directi
 nor a slow chain is lost to rounding. Only a step that is very long beside the chain's slowest rate is.
 """
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -16,33 +15,31 @@ import numpy as np
 import scipy  # which loads each subpackage when it is first used
 
 from beyond_iid.markov.engine.definition import Definition
-from beyond_iid.markov.exact.limits import RouteResult
+from beyond_iid.markov.exact.limits import Map, RouteResult
 from beyond_iid.markov.exact.squaring import chain_powers, sample_maps
 from beyond_iid.markov.exact.system import System, stored_entries
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.finite.transitions import mean_law
-
-Map = Callable[[np.ndarray], np.ndarray]
 
 _POLE = 64
 # Up to the window, and through it: so many strides, each a power of Z times a series of this degree in 1 − Z.
 _LEAD, _WINDOW = (8, 6, 7), (2, 22, 6)
 _STIFFEST = 1e11  # an update over the chain's slowest rate, or over σ: it multiplies the rounding error
-_FEW_ROUNDS = 150  # which are quicker one by one
+_FEW_ROUNDS = 150  # which the other routes get through quickly on any chain
 _MOST_STATES, _WIDEST = 64, 1200  # and rows of one copy's D: past these, a Krylov space is far quicker
 
 
 def applies(problem: FiniteProblem, definition: Definition, window: range) -> bool:
-    """Whether a small chain gives each copy of plain SGD one sample a round, and half a run is averaged."""
+    """Whether a small chain gives each copy of plain SGD a sample a round, averaged over half a long run."""
     pattern, states, m = definition.pattern, len(problem.features), problem.dimension + 1
     is_simple = definition.is_constant_sgd and pattern and pattern.kept == definition.copies
     is_small = states <= _MOST_STATES and states * m * (m + 1) / 2 <= _WIDEST
-    return bool(is_simple and not definition.batched and is_small and abs(window.start - len(window)) <= 2)
+    is_half = abs(window.start - len(window)) <= 2 and window.stop > _FEW_ROUNDS
+    return bool(is_simple and not definition.batched and is_small and is_half)
 
 
 def cost(system: System, crossed: bool) -> tuple[float, float]:
     """The bytes and the operations that `outcome` takes for one gap."""
-    side = len(system.first_law) * len(stored_entries(system.size, crossed).rows)
+    side = system.states * len(stored_entries(system.size, crossed).rows)
     return 40 * side**2, 2e8 + 1000 * side**2
 
 
@@ -54,16 +51,15 @@ def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> R
 
 
 class _Rounds:
-    """What all gaps share. With no `shift` σ, the rounds are taken one by one.
+    """What all gaps share.
 
     A sample's map of z is made of *terms*: each entry of its change, and 1. A term has a row for the state
     that is entered and a column for the one that is left. Moments are indexed by the entry, then the state.
     """
 
     def __init__(self, system: System, window: range) -> None:
-        (stage,), states, m = system.stages, len(system.first_law), system.size
-        self._system, self._window, self._skip = system, window, stage.skip
-        self._shift = _POLE / len(window) if window.stop > _FEW_ROUNDS else 0.0
+        (stage,), states, m = system.stages, system.states, system.size
+        self._system, self._window, self._skip, self._shift = system, window, stage.skip, _POLE / len(window)
         changes = sample_maps(system, stage._replace(keep=0 * stage.keep), np.asarray)
         changes = changes[..., :-1, :].reshape(states, -1, (m - 1) * m).T
         self._terms = np.concatenate([changes, np.ones_like(changes[:1])])
@@ -75,10 +71,9 @@ class _Rounds:
 
         directions, rates, _ = np.linalg.svd(flows(np.eye(states)))
         update = system.definition.step * system.curvatures.sum()
-        if update > _STIFFEST * max(rates[:-1].min(initial=1), _POLE / len(window)):
+        if update > _STIFFEST * max(rates[:-1].min(initial=1), self._shift):
             raise ValueError(f"the step of {system.definition.algorithm!r} is too long for so slow a chain")
-        self._basis = directions.T if self._shift else np.eye(states)
-        self._flows = flows(self._basis)
+        self._basis, self._flows = directions.T, flows(directions.T)
         self._first = self._map(_entries(m), self._basis @ self._moves(stage.skip) @ self._sample, 0)
 
     def risk_and_mean(self, gap: int) -> tuple[float, np.ndarray]:
@@ -86,11 +81,9 @@ class _Rounds:
         system, shift, m, states = self._system, self._shift, self._system.size, len(self._basis)
         places, folding = _folding(m, bool(gap))
         second, there = self._map(folding, self._products(gap), places[0, -1]), self._moves(gap).T
-        pairs = 1 if system.problem.starts_stationary else system.definition.copies - gap
-        law = mean_law(system.first_law, self._moves(1).T, pairs)  # the moments are linear in it
         moments = np.empty((places.max() + 1, states))
-        moments[places] = np.outer(system.start, system.start)[..., None] * law
-        if shift and not gap:  # growth that is faster than σ would be damped, but it fails Lyapunov's test
+        moments[places] = np.outer(system.start, system.start)[..., None] * system.first_law(gap)
+        if not gap:  # growth that is faster than σ would be damped, but it fails Lyapunov's test
             identity = np.isin(range(len(moments)), places.diagonal()[:-1]).repeat(states)
             values = np.linalg.eigvalsh(second(1.0 * identity).reshape(-1, states)[places[:-1, :-1]].T)
             if values.min() < -1e-14 * values.max():
@@ -100,10 +93,8 @@ class _Rounds:
         def whole(vector: np.ndarray) -> np.ndarray:
             """The same map of M, C and q together."""
             moved, sums, half = second(vector[:size]), vector[size:-1], vector[-1]
-            added = (moved if shift else vector[:size]).reshape(-1, states)[places]
+            added = moved.reshape(-1, states)[places]
             added = ((added + added.swapaxes(0, 1) @ there) / 2).ravel()
-            if not shift:
-                return np.hstack([moved, self._first(sums + added), half + weights @ (sums + added / 2)])
             sums = self._first(sums + (1 + 1 / shift) * added) - added
             return np.hstack([moved, sums, half + weights @ (sums + added / 2) / shift])
 
@@ -117,12 +108,12 @@ class _Rounds:
         if gap:
             return (last @ self._sample)[:, None] @ (self._moves(gap - 1) @ self._sample)
         products, constants = self._sample[:, None] * self._terms, slice(system.size - 1, None, system.size)
-        noise = (system.stages[0].gain[:, :-1, 0] * system.deviation[:, None])[system.cases].T
+        noise = system.stages[0].noise[system.cases, :-1].T
         products[constants, constants] += noise[:, None] * noise * self._moves(1)
         return last @ products
 
     def _map(self, folding: Any, products: np.ndarray, entries: int) -> Map:
-        """1 + D, or Z, of one vector or several in a row. The first `entries` do not act on the others."""
+        """Z, of one vector or several in a row. The first `entries` do not act on the others."""
         states, count = len(self._basis), round(folding.shape[0] ** 0.5)
         products = products.reshape(-1, states**2)
         products[-1] = (self._flows - self._shift * self._basis).ravel()
@@ -133,9 +124,6 @@ class _Rounds:
             part = blocks[rows, columns].swapaxes(1, 2)
             return np.asarray(part.reshape(len(part) * states, part.shape[2] * states))
 
-        if not self._shift:
-            change = matrix(slice(None), slice(None)).T
-            return lambda vector: vector + (vector.reshape(-1, side) @ change).ravel()
         # Transposed, so that the sizes of the rows have no say in the pivots.
         upper, lower = (scipy.linalg.lu_factor(matrix(at, at).T, True, False) for at in (head, tail))
         coupling, turn = matrix(head, tail), -self._shift * self._basis.T
@@ -151,7 +139,7 @@ class _Rounds:
 
     def _after(self, apply: Map, vector: np.ndarray, rounds: int, plan: tuple[int, int, int]) -> np.ndarray:
         """The vector after so many rounds. The series is that of (1 + D)^(rounds/strides) / Z^power."""
-        strides, power, degree = plan if self._shift else (1, rounds, 0)
+        strides, power, degree = plan
         slopes = power - rounds / strides * np.expm1(np.arange(1, degree + 1) * np.log1p(self._shift))
         series = [1.0]
         for k in range(1, degree + 1):  # from `slopes`, the series of its logarithm's derivative

@@ -15,14 +15,16 @@ import numpy as np
 from scipy import linalg
 from tqdm import tqdm
 
-from beyond_iid.markov.exact.limits import FLOOR, MARGIN, RouteResult, Tolerance
-from beyond_iid.markov.exact.round_maps import Map, RoundMaps, has_low_rank
+from beyond_iid.markov.exact.limits import FLOOR, MARGIN, Map, RouteResult, Tolerance
+from beyond_iid.markov.exact.round_maps import RoundMaps, has_low_rank
 from beyond_iid.markov.exact.squaring import Rounds, window_sums
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System
 
 STRIDE = 8  # the fewest vectors of powers that are left out for the estimate of the error
 _RESIDUALS = 1e-7, 1e-9, 1e-11, 1e-13, 1e-15  # asked of the spaces in turn, until the risks settle
+_SHORT_RUN = 10**4  # of rounds averaged, past which a top-up ignores the start: it has too much weight
+_TOP_UP, _MOST_TOP_UPS = 4, 8  # powers that are added to a space that falls short, and how often
 _OVERFLOW = 700  # the logarithm of a growth that no float64 holds
 _POLE, _POLES_APART = 10, 30  # a time t is served by a pole at 1 + 10/t, or by one so many times as far
 
@@ -86,13 +88,13 @@ class _Space:
     def __init__(
         self, apply: Map, solvers: list[Map], first: np.ndarray, most: int, rounds: int, progress: Any
     ) -> None:
-        self._apply, self._solvers, self._rounds, self._progress = apply, solvers, rounds, progress
+        self._apply, self.solvers, self._rounds, self._progress = apply, solvers, rounds, progress
         self.length, most = float(np.linalg.norm(first)), min(most, 100 * len(solvers) or most)
         self.basis, self._matrix = np.empty((most + 1, len(first))), np.empty((most, most + 1)).T
         self._images = np.empty((most * bool(solvers), len(first)))
         self._at_pole = np.ones(most + 1)  # each vector's polynomial in L, at 1 + 1/rounds
         self._spare, self._asked = 3 * len(solvers) or STRIDE, np.inf
-        self.size, self.is_whole = 0, not self.length
+        self.size, self.is_whole, self.diverges = 0, not self.length, False
         self.basis[0] = first / (self.length or 1)
 
     @property
@@ -109,17 +111,22 @@ class _Space:
         blur = np.eye(size) + np.random.default_rng(0).uniform(-0.3, 0.3, (size, size)) if is_blurred else 0
         return np.eye(size) + (self._matrix[:size, :size] - 2.0**-53 * blur)
 
-    def grow(self, residual: float) -> None:
-        """Add vectors until the space holds v's sum over all the rounds, to about `residual`."""
-        least = self.size + 2 * self._spare * (residual < self._asked)
+    def grow(self, residual: float, more: int = 0) -> None:
+        """Add `more` vectors, and then until the space holds v's sum over the rounds, to about `residual`."""
+        least = self.size + more + 2 * self._spare * (residual < self._asked)
         self._asked = min(residual, self._asked)
         while not (self.is_whole or self.is_full) and (self.size < least or not self._has_settled(residual)):
             self._add_vector()
             self._progress()
 
+    def discounted(self, rounds: float, size: int) -> np.ndarray:
+        """v's sum over about so many rounds, on the first `size` vectors."""
+        matrix, first = np.eye(size) / rounds - self._matrix[:size, :size], self.length * np.eye(1, size)[0]
+        return np.asarray(linalg.lapack.dgesv(matrix, first)[2] if size else first)
+
     def growth(self) -> float:
         """The logarithm of the growth in a round that some direction is known to have, or 0."""
-        if self._solvers or not self.size:
+        if self.solvers or not self.size:
             return 0.0
         if not np.isfinite(self._matrix[:, : self.size]).all():
             return np.inf
@@ -128,11 +135,10 @@ class _Space:
         return float(np.log(max(1, (np.abs(values) - doubt).max())))
 
     def _has_settled(self, residual: float) -> bool:
-        if self._solvers:
-            return bool(self.size >= -np.log(residual) * (1 + len(self._solvers)) / 2)
-        if self.size % (4 * STRIDE) == 0 and self._overflows():
-            return True
-        return not abs(self._at_pole[self.sizes[1]]) * residual * 8 < 1  # the smaller space must pass
+        if self.solvers:
+            return bool(self.size >= -np.log(residual) * (1 + len(self.solvers)) / 2)
+        self.diverges = self.size % (4 * STRIDE) == 0 and self._overflows()
+        return self.diverges or not abs(self._at_pole[self.sizes[1]]) * residual * 8 < 1  # the smaller space
 
     def _overflows(self) -> bool:
         power = self.matrix(self.size)
@@ -145,10 +151,10 @@ class _Space:
     def _add_vector(self) -> None:
         last, known, column = self.size, self.basis[: self.size + 1], self._matrix[:, self.size]
         vector, column[:] = self._apply(known[-1]) - known[-1], 0
-        if self._solvers:
+        if self.solvers:
             self._images[last], column[: last + 1] = vector, known @ vector
             self._matrix[last, :last] = self._images[:last] @ known[-1]
-            vector, column = self._solvers[last % len(self._solvers)](known[-1]), np.zeros(last + 2)
+            vector, column = self.solvers[last % len(self.solvers)](known[-1]), np.zeros(last + 2)
         length = (vector @ vector) ** 0.5
         for _ in range(2):  # a second pass, if the first one cancelled too much to be trusted
             column[: last + 1] += (along := known @ vector)
@@ -157,7 +163,7 @@ class _Space:
             if is_new := length > before / 2:
                 break
         self.size += 1
-        self.is_whole = not is_new or (last >= self._rounds and not self._solvers)
+        self.is_whole = not is_new or (last >= self._rounds and not self.solvers)
         if not self.is_whole:
             residual = self._at_pole[last] / self._rounds - column[: last + 1] @ self._at_pole[: last + 1]
             column[last + 1], self._at_pole[last + 1] = length, residual / length
@@ -167,14 +173,33 @@ class _Space:
 def _settled(
     maps: RoundMaps, own: RoundMaps, spaces: list[_Space], windows: list[range], wanted: Tolerance
 ) -> RouteResult:
+    rounds, aim = max(map(len, windows)), wanted._replace(relative=MARGIN * wanted.aim)
     for residual in (each for each in _RESIDUALS if each < wanted.aim / 80):
         for space in spaces:
             space.grow(residual)
+        for _ in range(0 if any(each.solvers or each.diverges for each in spaces) else _MOST_TOP_UPS):
+            if not _falls_short(maps, own, spaces, rounds, aim):
+                break
+            for space in spaces[rounds > _SHORT_RUN : -1]:
+                space.grow(residual, _TOP_UP)
         found = _judged(maps, own, spaces, windows, wanted)
-        is_met = wanted._replace(relative=MARGIN * wanted.aim).is_met(found)
-        if is_met or all(space.is_whole for space in spaces) or any(space.is_full for space in spaces):
+        if aim.is_met(found) or all(each.is_whole for each in spaces) or any(each.is_full for each in spaces):
             break
     return found
+
+
+def _falls_short(maps: RoundMaps, own: RoundMaps, spaces: list[_Space], rounds: int, aim: Tolerance) -> bool:
+    """Whether the forward spaces would miss the aim, as they may where the risk is small beside the moments.
+
+    With the rounds discounted, the risk takes a few solves, where `_judged` takes many squarings.
+    """
+    (*forward, backward), weight = spaces, (rounds <= _SHORT_RUN) / rounds
+    start, *added = (np.array([s.discounted(rounds, k) @ s.basis[:k] for k in s.sizes]) for s in forward)
+    crossed, means = maps.pairing(weight * start + np.mean(added + maps.steady[:, None], axis=0))
+    ahead = backward.discounted(rounds / 2, k := backward.size)
+    constants = np.tensordot(ahead, own.constants[:k], 1) @ own.left
+    risk, rougher = crossed @ (ahead @ backward.basis[:k]) * 2 / rounds + means @ constants.ravel()
+    return not aim.is_met(RouteResult(risk, 2 * abs(risk - rougher), means))
 
 
 def _judged(
@@ -182,12 +207,10 @@ def _judged(
 ) -> RouteResult:
     """The means come from G's space alone: in M's, second moments that diverge would swamp them."""
     system, lengths = maps.system, np.array([len(window) for window in windows], dtype=float)
-    inverse = np.linalg.pinv(system.combined)
-    to_output = system.output @ inverse
-    sums = window_sums(*_projected(maps, own, spaces, to_output.T @ system.output), windows, _squared)
+    sums = window_sums(*_projected(maps, own, spaces), windows, _squared)
     risks, rougher = np.transpose([squares[:, :, 0, 0].sum(axis=1) for squares, _ in sums]) / lengths**2
     means, rougher_means = np.stack([total[:, 0, 1] for _, total in sums], axis=1) / lengths[:, None]
-    biases, moved = (((each @ to_output.T) ** 2).sum(axis=1) for each in (means, means - rougher_means))
+    biases, moved = ((np.array([means, means - rougher_means]) @ system.to_output.T) ** 2).sum(axis=2)
     doubts = 1e3 * moved / (biases + wanted.floor / FLOOR + 1e-300)  # they must settle however large the risk
     errors = np.abs(risks - rougher) + np.maximum(1e3 * moved, doubts * risks)
     if not np.isfinite(errors).all():
@@ -196,17 +219,17 @@ def _judged(
         errors = np.where(overflows, 0, np.where(np.isfinite(errors), errors, np.inf))
         risks = np.where(overflows, np.inf, np.where(np.isfinite(risks), risks, 0))
         means[overflows & ~(MARGIN * doubts < wanted.relative)] = np.inf
-    return RouteResult(risks, errors, means @ (system.estimate @ inverse).T)
+    return RouteResult(risks, errors, means @ system.to_estimate.T)
 
 
-def _projected(maps: RoundMaps, own: RoundMaps, spaces: list[_Space], left: np.ndarray) -> tuple[Rounds, Any]:
+def _projected(maps: RoundMaps, own: RoundMaps, spaces: list[_Space]) -> tuple[Rounds, Any]:
     """One round and the start, stacked by the spaces' two `sizes`, and by the forward space, whose sums add.
 
     M has its coordinates, and then the shares of its constants. C sums the pairings of the window's earlier M
     with G's basis, and then with G's constants. q is the risk's sum. h's second row sums the means.
     """
     (*forward, backward), system, count, period = spaces, maps.system, len(maps.steady), len(maps.phases)
-    k, outputs, states, stack = backward.size, period * len(left), len(maps.first_law), (2, len(forward))
+    k, outputs, left, stack = backward.size, period * len(own.left), own.left, (2, len(forward))
     size, rotation = max(space.size for space in forward), maps.rotation if count == period else 1.0
     moments, start = np.zeros((*stack, size + count, size + count)), np.zeros((len(forward), size + count, 1))
     sums, paired = np.zeros((2, 1, k + outputs, k + outputs)), np.zeros((len(forward), k, size + count))
@@ -226,12 +249,12 @@ def _projected(maps: RoundMaps, own: RoundMaps, spaces: list[_Space], left: np.n
             start[part, size:, 0] = maps.shares / maps.shares.sum()
         chunks = [(at, space.basis[at : min(at + chunk, space.size)]) for at in range(0, space.size, chunk)]
         for at, vectors in chunks + [(size, maps.steady)] * (part == -1):  # the constants count once
-            (crossed, means), columns = maps.pairing(vectors, left), slice(at, at + len(vectors))
+            (crossed, means), columns = maps.pairing(vectors), slice(at, at + len(vectors))
             paired[part, :, columns], firsts[part, :, columns] = backward.basis[:k] @ crossed.T, means.T
     feed = np.concatenate([paired, np.kron(np.eye(period), left) @ firsts], axis=1)
     h = backward.length * np.where([[True], [False]], 2 * sums[..., :1, :], np.eye(1, k + outputs))
-    initial = maps.first_law @ (backward.basis[:k].reshape(k, states, *left.shape) @ system.start)
-    initial = np.vstack([initial, np.kron(maps.phases @ maps.first_law, np.eye(len(left))).T])
+    initial = own.first_law @ (backward.basis[:k].reshape(k, system.states, *left.shape) @ system.start)
+    initial = np.vstack([initial, np.kron(own.phases @ own.first_law, np.eye(len(left))).T])
     return Rounds(moments, sums, feed, np.array([backward.length * feed[:, :1]] * 2), h), (start, initial)
 
 

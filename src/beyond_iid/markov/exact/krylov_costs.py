@@ -9,7 +9,7 @@ from beyond_iid._support.arguments import memory_limit
 from beyond_iid.markov.exact.krylov import STRIDE, outcome, pole_shifts
 from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route
 from beyond_iid.markov.exact.round_maps import REFINED_FROM, has_low_rank, is_held_whole, phase_count
-from beyond_iid.markov.exact.subproblems import rough_modes
+from beyond_iid.markov.exact.subproblems import modes, rough_modes
 from beyond_iid.markov.exact.system import System, stored_entries
 
 MOST_VECTORS = 800
@@ -18,6 +18,7 @@ _SURE = 0.5  # the share of the expected vectors that it must hold too
 _MOST_BYTES = 8e9
 _PATIENCE = 3  # times the cost of another route, at which powers that should have been cheaper are given up
 _FAVOUR = 1.2  # powers win a near tie: their foreseen cost may be off by this much, and it grows more slowly
+_RING_STATES = 400  # up to which a chain with few moves, which `rough_modes` may misjudge, is worth `modes`
 _WIDEST = 3000  # rows of a matrix that the resolvent factors
 
 
@@ -34,8 +35,10 @@ def routes(system: System, windows: list[range], crossed: bool, rival: float) ->
         held = max(_USUAL_VECTORS, vectors) * floats + 4 * len(system.stages) * system.stages[0].keep.size
         return Route(partial(outcome, by_resolvent, min(most, within(budget))), 8.0 * held, cost)
 
-    cheapest = min(rival, resolvent := _cost_of_resolvent(system, windows, crossed))
-    powers = costs[expected := _expected_vectors(system, rounds, within(cheapest * _FAVOUR))] / _FAVOUR
+    is_ring = system.edges / 4 <= system.states <= min(_RING_STATES, (rival / 100) ** (1 / 3))
+    chain = (modes if is_ring else rough_modes)(system.problem)
+    cheapest = min(rival, resolvent := _cost_of_resolvent(system, chain, windows, crossed))
+    powers = costs[expected := _expected_vectors(system, chain, rounds, within(cheapest * _FAVOUR))] / _FAVOUR
     tries = [route(False, _PATIENCE * cheapest, powers, _SURE * expected)] if powers < cheapest else []
     return tries + [route(solves, rival, resolvent) for solves in (True, False) if resolvent < rival]
 
@@ -43,10 +46,10 @@ def routes(system: System, windows: list[range], crossed: bool, rival: float) ->
 def _floats(system: System, crossed: bool) -> int:
     """Those of one vector in each space: the start's, the constants' and the output's."""
     entries, spaces = len(stored_entries(system.size, crossed).rows), 1 + phase_count(system)
-    return len(system.first_law) * (spaces * entries + system.combined.size)
+    return system.states * (spaces * entries + system.combined.size)
 
 
-def _expected_vectors(system: System, rounds: int, most: int) -> int:
+def _expected_vectors(system: System, chain_modes: np.ndarray, rounds: int, most: int) -> int:
     """About how many powers are needed, up to `most`: the degree of a polynomial that is small on L's modes.
 
     A slow mode fades at a share of the mean update's rate, or of the chain's if that is less. The others are
@@ -56,7 +59,7 @@ def _expected_vectors(system: System, rounds: int, most: int) -> int:
     moved = x - problem.discount * (problem.behaviour @ x) if system.is_coupled else x
     steps = definition.step * system.multiples * system.uses / system.copies
     pushes = np.outer(np.abs(x * moved).sum(axis=1), steps)
-    chain, pace = rough_modes(problem) ** definition.round_length, pushes.mean(axis=0).clip(1e-300, 2)
+    chain, pace = chain_modes**definition.round_length, pushes.mean(axis=0).clip(1e-300, 2)
     rates = 1 / (1 / pace + 1 / np.abs(1 - chain).min(initial=1).clip(1e-300))
     slow = np.append(1 - np.outer(rates, system.curvatures / system.curvatures.sum()), 1)
     shares = np.linspace(1, (system.size == 2) / 2, min(3 * system.size - 4, 14))
@@ -72,22 +75,21 @@ def _expected_vectors(system: System, rounds: int, most: int) -> int:
 
 def _cost_of_spaces(system: System, rounds: int, crossed: bool, vectors: Any) -> Any:
     """As measured, in operations of a matrix product."""
-    states, m, sides = len(system.first_law), system.size, 1 + crossed
+    states, m, sides = system.states, system.size, 1 + crossed
     moves = sum(v.length + (v.skip if system.is_sparse else bool(v.skip)) for v in system.visits)
     move = 6 * m**2 * (8 * system.edges if system.is_sparse else states**2)
     coupling = system.edges * system.runs * system.is_coupled * (2000 + 90 * m**2) / sides
     sample = 5e5 + len(system.origins) * (14_000 + 3.5 * m**3) + coupling
     sample = 5e5 + (states * m) ** 2 * (m + 8) if crossed and is_held_whole(system) else sample
     each = 1.8e6 + sides * (moves * move + system.uses * sample) + 8 * vectors * _floats(system, crossed)
-    return 4e7 + vectors * each + rounds.bit_length() * (6e5 + 12 * vectors**3)
+    return 5e7 + vectors * each + rounds.bit_length() * (6e5 + 12 * vectors**3)
 
 
-def _cost_of_resolvent(system: System, windows: list[range], crossed: bool) -> float:
-    side, problem = float(len(system.first_law) * system.size), system.problem
-    shifts = pole_shifts(system, windows, rough_modes(problem))
-    pole = 5e7 + _cost_of_spaces(system, max(window.stop for window in windows), crossed, 28)
+def _cost_of_resolvent(system: System, chain_modes: np.ndarray, windows: list[range], crossed: bool) -> float:
+    side, shifts = float(system.states * system.size), pole_shifts(system, windows, chain_modes)
+    pole = 4e7 + _cost_of_spaces(system, max(window.stop for window in windows), crossed, 28)
     if has_low_rank(system):
-        update = system.definition.step * (problem.features**2).sum(axis=1).max()
+        update = system.definition.step * (system.problem.features**2).sum(axis=1).max()
         refined = update > REFINED_FROM * min(shifts, default=1)
         pole += 5e7 * refined + side**2 * (2600 + 1500 * refined + side * (2.6 + 0.7 * system.runs**3))
     else:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beyond_iid._support.arguments import memory_limit
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.finite.problem import FiniteProblem
+
+Map = Callable[[np.ndarray], np.ndarray]
 
 ACCURACY = 1e-6  # relative, on any route
 FLOOR = 1e-18  # an error this small beside E Y² and the start's E⟨x, w⟩² is allowed too
@@ -43,10 +44,6 @@ class Tolerance(NamedTuple):
         """Whether every error clears it by the margin. An overflow is exact."""
         allowed = (self.relative * (np.abs(found.risks) + self.beside) + self.floor) / MARGIN
         return not ((found.errors > allowed) & np.isfinite(found.risks)).any()
-
-
-def fits_in_memory(size: float) -> bool:
-    return size <= memory_limit()
 
 
 def halfway(windows: list[range]) -> list[range]:

@@ -87,9 +87,7 @@ def rough_tapered_sum(terms: Terms, end: int, least: np.ndarray, modes: np.ndarr
         chosen.append(best := np.argmax(np.abs(left @ unused) / (lengths + 1e-2)))  # twins need huge weights
         along = unused[:, best] / lengths[best]
         left, unused = left - along * (along @ left), unused - np.outer(along, along @ unused)
-    refusal = ValueError(
-        f"the chain is too nearly periodic to sum the covariances of {end} copies from a few"
-    )
+    refusal = ValueError(f"the chain is too nearly periodic to rank {end} copies by a few covariances")
     if np.abs(left).max() > _UNRESOLVED:
         raise refusal
     weights = np.linalg.lstsq(rows[:, chosen], wanted)[0] / norms[chosen]

@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 
 from beyond_iid._support.arguments import weight_vector
-from beyond_iid.markov.engine.definition import Definition, Run, overrides
+from beyond_iid.markov.engine.definition import Definition, overrides
 from beyond_iid.markov.engine.plan import SampleCounts, is_curve, windows_of
 from beyond_iid.markov.exact import endless, limits
 from beyond_iid.markov.exact.limits import ACCURACY, MARGIN, RouteResult, describe, require_affordable
@@ -31,7 +31,7 @@ class Request:
         rough: bool = False,
     ) -> None:
         self.problem, self.definition = problem, supported(problem, algorithm)
-        self._is_curve, self._rough = is_curve(samples), rough
+        self._is_curve = is_curve(samples)
         counts = list(cast(Any, samples if self._is_curve else [samples]))
         self._limits = sum(isinstance(count, float | np.floating) and count == np.inf for count in counts)
         finite = counts[: len(counts) - self._limits]
@@ -40,14 +40,21 @@ class Request:
         self._far = endless.far_windows(problem, self.definition, average) if self._limits else []
         self.windows += self._far
         self.start, self.operations = weight_vector("start", start, problem.dimension), 0.0
-        self._parts: dict[bytes, tuple[FiniteProblem, Any, list[np.ndarray]]] = {}
-        separable = self.definition.is_plain and _is_dense_stationary_regression(problem)
+        self._parts: dict[bytes, tuple[FiniteProblem, list[Computation], list[np.ndarray]]] = {}
+        self._weights, definitions = [1.0], [self.definition]
+        if not finite and endless.variance_vanishes(problem, self.definition, self.windows):
+            # The limit is then the mean's risk. The runs' own risks, summed, show whether they settle.
+            self._weights = [run.weight for run in self.definition.runs]
+            definitions = [self.definition.single(run) for run in self.definition.runs]
+        is_simple = self.definition.is_plain and problem.is_regression and problem.starts_stationary
+        separable = is_simple and isinstance(problem.transition, np.ndarray)
         for part, group in split(problem) if separable else [(problem, np.arange(problem.dimension))]:
             arrays = [part.transition, part.features, part.response, part.noise_variance] * separable
             key = np.concatenate([part.features.shape, *arrays, self.start[group]], axis=None).tobytes()
             if key not in self._parts:
-                self._parts[key] = part, self._computation(part, self.start[group], self.definition), []
-                self.operations += self._parts[key][1].operations
+                runs = [Computation(part, run, self.start[group], self.windows, rough) for run in definitions]
+                self._parts[key] = part, runs, []
+                self.operations += sum(run.operations for run in runs)
             self._parts[key][2].append(group)
             require_affordable(describe(part, self.definition), self.operations)
 
@@ -61,11 +68,12 @@ class Request:
         risks, errors = np.zeros((2, len(self.windows)))
         means = np.tile(self.start - self.problem.optimum, (len(risks), 1))
         with np.errstate(all="ignore"):
-            for _, computation, groups in self._parts.values():
-                own = computation.result()
-                risks, errors = risks + len(groups) * own.risks, errors + len(groups) * own.errors
-                for group in groups:
-                    means[:, group] = own.means
+            for _, runs, groups in self._parts.values():
+                columns = np.concatenate(groups)
+                means[:, columns] = 0
+                for weight, own in zip(self._weights, (run.result() for run in runs), strict=True):
+                    risks, errors = risks + len(groups) * own.risks, errors + len(groups) * own.errors
+                    means[:, columns] += weight * np.tile(own.means, len(groups))
             found = RouteResult(np.where(np.isfinite(risks), risks.clip(min=0), np.inf), errors, means)
             if self._limits:
                 found.risks[-1] = endless.limit(self.problem, self.definition, self.start, self._far, found)
@@ -110,31 +118,6 @@ class Request:
             )
         spreads[~accurate] = self._centred(part, group, means, wanted[~accurate], as_matrix)
         return spreads
-
-    def _computation(self, part: FiniteProblem, start: np.ndarray, definition: Definition) -> Any:
-        runs, only_limit = definition.runs, self._limits == len(self._asked)
-        if len(runs) > 1 and only_limit and endless.variance_vanishes(self.problem, definition, self.windows):
-            return _RunByRun(runs, [self._computation(part, start, definition.single(run)) for run in runs])
-        return Computation(part, definition, start, self.windows, self._rough)
-
-
-class _RunByRun:
-    """For an extrapolation's limit: its mean, and in place of its risk the sum of its runs' own risks.
-
-    That shows whether they settle, which is all that is needed where the variance vanishes.
-    """
-
-    def __init__(self, runs: tuple[Run, ...], computations: list[Any]) -> None:
-        self._weights, self._computations = [run.weight for run in runs], computations
-        self.operations = sum(each.operations for each in computations)
-
-    def result(self) -> RouteResult:
-        risks, errors, means = zip(*(each.result() for each in self._computations), strict=True)
-        return RouteResult(np.sum(risks, 0), np.sum(errors, 0), np.tensordot(self._weights, means, 1))
-
-
-def _is_dense_stationary_regression(problem: FiniteProblem) -> bool:
-    return problem.is_regression and problem.starts_stationary and isinstance(problem.transition, np.ndarray)
 
 
 def supported(problem: object, algorithm: Method) -> Definition:

@@ -165,10 +165,3 @@ def guessed_risks(problem: FiniteProblem, samples: int, start: ArrayLike) -> Cal
         return float(_DOUBT * (bias + np.clip(variance, own / method.instances, own)))
 
     return guess
-
-
-def operations(
-    problem: FiniteProblem, algorithm: Method, samples: SampleCounts, rough: bool = False
-) -> float:
-    """About how many operations `exact_risk` or `rough_risk` takes. It raises where they refuse."""
-    return Request(problem, algorithm, samples, 0.0, True, rough).operations

@@ -7,19 +7,17 @@ them. A periodic chain adds roots of unity, so each of its phases has its own co
 M(a) is divided by √π(a), and the output multiplied by it. In that norm the chain's own move never lengthens.
 """
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
+from beyond_iid.markov.exact.limits import Map
 from beyond_iid.markov.exact.squaring import round_matrices, sample_maps
 from beyond_iid.markov.exact.stepping import add_coupling, edge_arrays
 from beyond_iid.markov.exact.system import Stage, System, stored_entries
 from beyond_iid.markov.finite.transitions import hops_from_first, transition_power
-
-Map = Callable[[np.ndarray], np.ndarray]
 
 _MOST_PHASES = 8  # of a period; the roots of a longer one are left in the vectors
 _MOST_ROWS = 2000  # of a sample's map that is held whole
@@ -34,7 +32,7 @@ def has_low_rank(system: System) -> bool:
 
 def is_held_whole(system: System) -> bool:
     """Whether a sample's map of the first moments is quicker as one matrix than move by move."""
-    rows = len(system.first_law) * system.size
+    rows = system.states * system.size
     return not (system.is_sparse or system.problem.is_regression) and rows < _MOST_ROWS
 
 
@@ -52,6 +50,7 @@ class RoundMaps:
         self._stored = layout.rows * system.size + layout.columns
         self._twice = np.sqrt(np.bincount(layout.places.ravel()))  # so that lengths are Frobenius's
         self._chain = self._weighted(problem.behaviour)
+        self._origins = system.origins if system.by_move else slice(None)  # of the cases
         self._mix = self._weighted(system.mix, system.origins) if system.by_move else self._chain
         self._entering = self._mix.T
         self._edges = [edge_arrays(each) for each in (self._mix, self._entering) if system.is_coupled]
@@ -70,8 +69,9 @@ class RoundMaps:
         # M's constants: π in each phase, or π itself if the chain is in all of its phases alike.
         self._parts = self._root.T if problem.starts_stationary else self.phases
         self.steady = len(self._parts) * np.kron(self._parts, self._stored == self._stored[-1])
-        self.first_law = system.first_law / self._root[:, 0]
+        self.first_law = system.first_law(gap) / self._root[:, 0]
         self.shares = self._parts @ self.first_law
+        self.left = system.to_output.T @ system.output  # its product with the combined error is the risk
         self.constants: list[np.ndarray] = []  # what `backwards` has left out, call by call
 
     def sources(self) -> list[np.ndarray]:
@@ -105,18 +105,19 @@ class RoundMaps:
                     parts = maps[:0, :0], _swapped(stage.onward), _swapped(stage.gain)
                     add_coupling(later, parts, self._edges[1], np.empty(0), earlier)
                 later = earlier
+        later = later @ self.system.ending  # weight on a duplicate of the error can make projections diverge
         self.constants.append(self._take_constants(later))
         later[..., -1] += last
         self._take_constants(later)
         return later.ravel()
 
-    def pairing(self, vectors: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pairing(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A row a vector: what G's vector is multiplied by to give E⟨left z, Gz⟩, and E z by phase."""
         entries = vectors.reshape(len(vectors), len(self._root), -1).swapaxes(0, 1) / self._twice
 
         def paired(entries: np.ndarray, places: np.ndarray) -> np.ndarray:
             # G's constants meet the mean of the copy that gave o, which is M's last column.
-            products = np.tensordot(entries.take(places.T, axis=2), left, (3, 1)).swapaxes(2, 3)
+            products = np.tensordot(entries.take(places.T, axis=2), self.left, (3, 1)).swapaxes(2, 3)
             return np.concatenate([products, entries.take(places[None, :, -1], axis=2)], axis=2)
 
         found = paired(entries, self._layout.places)
@@ -133,7 +134,7 @@ class RoundMaps:
 
         def backwards(vector: np.ndarray) -> np.ndarray:
             later = vector.reshape(states, -1, m).swapaxes(1, 2).reshape(states * m, -1)
-            earlier = _swapped((inverse.T @ later).reshape(states, m, -1))
+            earlier = _swapped((inverse.T @ later).reshape(states, m, -1)) @ self.system.ending
             self._take_constants(earlier)
             return earlier.ravel()
 
@@ -208,27 +209,25 @@ class RoundMaps:
         if self._whole is not None:
             return (self._whole @ _swapped(moments).reshape(len(self._whole), -1)).reshape(moments.shape)
         stage, maps, transposed = self._stages[0]
-        moved = _moved([self._entering], self._in_cases(moments) @ transposed)
+        moved = _moved([self._entering], moments[self._origins] @ transposed)
         if self._edges:
             parts = maps[:0, :0], stage.gain, stage.onward
             add_coupling(moments, parts, self._edges[0], np.empty(0), moved)
         return _swapped(moved)
 
     def _sample(self, moments: np.ndarray, stage: Stage, maps: np.ndarray, transposed: Any) -> np.ndarray:
-        given = self._in_cases(moments)
+        given = moments[self._origins]
         moved = self._packed(maps @ given @ transposed)
         if given[:, -1, -1].any():
-            noise = stage.gain.sum(axis=2) * self.system.deviation[:, None]
-            moved += given[:, -1, -1:] * noise[:, self._layout.rows] * noise[:, self._layout.columns]
+            moved += (
+                given[:, -1, -1:] * stage.noise[:, self._layout.rows] * stage.noise[:, self._layout.columns]
+            )
         entries = self._entering @ moved
         if self._edges:
             added, spare = np.zeros(moments.shape), np.empty(self.system.size)
             add_coupling(moments, (maps, stage.gain, stage.onward), self._edges[0], spare, added)
             entries += self._packed(added)
         return entries
-
-    def _in_cases(self, moments: np.ndarray) -> np.ndarray:
-        return moments[self.system.origins] if self.system.by_move else moments
 
     def _weighted(self, transition: Any, origins: Any = slice(None)) -> Any:
         weighted = transition * self._root[origins] * (1 / self._root.T)

@@ -7,11 +7,11 @@ from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 
-from beyond_iid._support.arguments import require_memory
+from beyond_iid._support.arguments import memory_limit, require_memory
 from beyond_iid.markov.algorithms import Pattern
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.exact import implicit, limits, squaring
-from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route, RouteResult, Tolerance, fits_in_memory
+from beyond_iid.markov.exact.limits import MOST_OPERATIONS, Route, RouteResult, Tolerance
 from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, terms_needed
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
@@ -22,6 +22,7 @@ _QUICK = 4e7  # operations: about a millisecond, which is less than the other ro
 _EXTRA_PRECISION = 10  # what a covariance by squaring costs, in risks
 _ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
 _ROUGH = 0.1, 1e-5  # the accuracy and the aim that will do to rank settings
+_FEW_COPIES = 16  # which are followed together, if their covariances cancel
 _OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
 
 
@@ -36,7 +37,9 @@ class Computation:
         windows: list[range],
         rough: bool = False,
         centre: np.ndarray | None = None,
+        by_pairs: bool = True,
     ) -> None:
+        self._together = partial(Computation, problem, definition, start, windows, False, centre, False)
         self._is_implicit = rough and implicit.applies(problem, definition, windows[0])
         self._haste = _haste(problem, definition, windows[0].stop) if rough and not self._is_implicit else 1
         if (haste := self._haste) > 1:
@@ -48,14 +51,12 @@ class Computation:
         if centre is not None:  # a variance falls as 1/T, so its floor does too
             floor *= min(1, 1e6 / max(window.stop for window in windows))
         self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
-        # From a stationary start, one copy and a pair at each distance stand for all of Parallel SGD's.
-        # Two copies on a periodic chain can cancel, so they stay together.
-        by_pairs = problem.starts_stationary and definition.copies > min(problem.period, 2)
-        self._copies = definition.copies if _take_turns(definition) and (by_pairs or self._is_implicit) else 1
+        # One copy, and a pair at each distance, stand for all of Parallel SGD's.
+        self._copies = definition.copies if by_pairs and _take_turns(definition) else 1
+        self._may_cancel = 1 < self._copies <= _FEW_COPIES and not rough
         together, states = definition.copies // self._copies, len(problem.features)  # each has a map of all
         require_memory(self._what, 8.0 * states * together**3 * min(states, problem.dimension) ** 2)
-        visits = visits_of_one_iterate(definition) if self._copies > 1 else _visits(definition)
-        self._system = System(problem, definition, visits, start, together, centre)
+        self._system = System(problem, definition, visits(definition, by_pairs), start, together, centre)
         self._routes = [self._routes_for(crossed) for crossed in (False, True)[: self._copies]]
         self._modes = modes(problem) if self._copies > 2 and not self._system.is_sparse else None
         terms = terms_needed(self._modes, self._copies, self._is_rough)
@@ -64,6 +65,8 @@ class Computation:
     def result(self) -> RouteResult:
         """The risks, their errors and E ŵ − w*, a row a window."""
         found = self._of_all_copies(self._solved)
+        if self._may_cancel and not self._tolerance.is_met(found):
+            return self._together().result()
         self._require_accurate(found, self._tolerance)
         return found._replace(risks=found.risks / self._haste, means=found.means + self._system.idle)
 
@@ -81,8 +84,8 @@ class Computation:
             matrices, errors = (each.reshape(-1, size, size) for each in (found.risks, found.errors))
             allowed = limits.ACCURACY * np.trace(matrices, axis1=1, axis2=2) + self._tolerance.floor
             if (accurate := limits.MARGIN * errors.max(axis=(1, 2)) <= allowed)[-1]:
-                break
-        return matrices, accurate
+                return matrices, accurate
+        return self._together().spreads(as_matrix) if self._may_cancel else (matrices, accurate)
 
     def _spreads(self, as_matrix: bool, by_squaring: bool, gaps: np.ndarray, _: Tolerance) -> RouteResult:
         """`spreads` for each gap, flattened."""
@@ -100,7 +103,8 @@ class Computation:
                 found[..., i, j] = found[..., j, i] = entry
         else:
             found = self._variances(rows, gaps)
-        return RouteResult(found[0].reshape(len(gaps), -1), found[1].reshape(len(gaps), -1), np.empty(0))
+        values, errors = found.reshape(2, len(gaps), -1)
+        return RouteResult(values, errors + np.spacing(np.abs(values)), np.empty(0))
 
     def _variances(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """The variance of `rows @ z` for each gap and window, and under that its errors."""
@@ -128,29 +132,27 @@ class Computation:
     @np.errstate(all="ignore")
     def _routes_for(self, crossed: bool) -> list[Route]:
         """The routes within the limits, cheapest first; or squaring, the most accurate, alone."""
-        system, windows, routes = self._system, self._windows, []
+        system, windows, routes, room = self._system, self._windows, [], memory_limit()
         if is_constant := system.definition.step is not None:
             routes.append(Route(squaring.outcome, *squaring.cost(system, windows, crossed, self._tolerance)))
             if self._is_implicit:
                 return self._routes_to_rank(routes[0], crossed)
-            if fits_in_memory(routes[0].memory) and self._prefers_squaring(routes[0].operations):
+            if routes[0].memory <= room and self._prefers_squaring(routes[0].operations):
                 return routes
         from beyond_iid.markov.exact import krylov_costs, stepping  # they load numba
 
         routes.append(Route(stepping.outcome, *stepping.cost(system, windows, crossed)))
-        rival = min((route.operations for route in routes if fits_in_memory(route.memory)), default=np.inf)
+        rival = min((route.operations for route in routes if route.memory <= room), default=np.inf)
         routes += krylov_costs.routes(system, windows, crossed, rival) if is_constant else []
         routes.sort(key=lambda route: route.operations)
         limits.require_affordable(self._what, routes[0].operations)
         routes = [route for route in routes if route.operations <= MOST_OPERATIONS]
         require_memory(self._what, min(route.memory for route in routes))
-        return [route for route in routes if fits_in_memory(route.memory)]
+        return [route for route in routes if route.memory <= room]
 
     def _routes_to_rank(self, squared: Route, crossed: bool) -> list[Route]:
         """The cheaper of squaring and implicit steps. On a regression, a quick Krylov space may go first."""
         system, sure = self._system, Route(implicit.outcome, *implicit.cost(self._system, crossed))
-        if self._copies > 1 and not system.problem.starts_stationary:  # no other route starts each pair apart
-            return [sure]
         if squared.operations < sure.operations:
             return [squared]
         if not system.problem.is_regression or self._windows[0].stop * _ROUND_ERROR > self._tolerance.aim:
@@ -212,20 +214,17 @@ def _take_turns(definition: Definition) -> bool:
     return definition.pattern == Pattern(0, definition.copies)
 
 
-def visits_of_one_iterate(definition: Definition) -> list[Visit]:
-    """The round of one copy, if all have the same; or else the whole round."""
-    return [Visit(0, 1, definition.copies - 1)] if _take_turns(definition) else _visits(definition)
-
-
-def _visits(definition: Definition) -> list[Visit]:
-    """A round from its first used sample on. What comes before that sample goes last."""
+def visits(definition: Definition, by_pairs: bool = True) -> list[Visit]:
+    """A round from its first used sample on, which is one copy's if all are alike and go `by_pairs`."""
+    if by_pairs and _take_turns(definition):
+        return [Visit(0, 1, definition.copies - 1)]
     if definition.pattern is not None and definition.copies == 1:
         return [Visit(0, definition.pattern.kept, definition.pattern.gap)]
     positions = definition.uses(np.random.default_rng(0), 1)[0]
     skips = np.diff(positions, append=positions[0] + definition.round_length) - 1
     singles = [Visit(use % definition.copies, 1, skip) for use, skip in enumerate(skips.tolist())]
-    visits = []
+    joined = []
     for single, repeats in groupby(singles):
         count = len(list(repeats))
-        visits += [single] * count if single.skip else [single._replace(length=count)]
-    return visits
+        joined += [single] * count if single.skip else [single._replace(length=count)]
+    return joined

@@ -77,7 +77,7 @@ def window_sums(
 
 def cost(system: System, windows: list[range], crossed: bool, wanted: Tolerance) -> tuple[float, float]:
     """The bytes and the operations that `outcome` takes for one gap. Gaps share the calls of NumPy."""
-    states, m, is_short = len(system.problem.features), system.size, _is_short(system, windows, wanted)
+    states, m, is_short = system.states, system.size, _is_short(system, windows, wanted)
     side, bits = states * m * (m if crossed else (m + 1) / 2), _bits(windows)
     products = bits - 1 if is_short else sum(_PRODUCTS[_slices(left)] for left in range(1, bits))
     products += sum(2 * visit.length.bit_length() - 1 for visit in system.visits) * (1 if is_short else 7)
@@ -95,7 +95,7 @@ def outcome(system: System, windows: list[range], gaps: np.ndarray, wanted: Tole
             return matrix.times(matrix, slices)
         return (plain := rounded(matrix)) @ plain
 
-    batch = max(1, _BATCH_ENTRIES // (len(system.first_law) * system.size**2) ** 2)
+    batch = max(1, _BATCH_ENTRIES // (system.states * system.size**2) ** 2)
     for some in np.split(gaps, range(batch, len(gaps), batch)):
         recursion = _recursion(system, some, np.asarray if is_short else DoubleDouble.of, rounded)
         halves, totals = map(np.array, zip(*window_sums(*recursion, windows, square), strict=True))
@@ -129,7 +129,7 @@ def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[
 
     `lift` gives an array the precision of L and B, and `held` takes it from there to that of the rest.
     """
-    states, layout = len(system.first_law), stored_entries(system.size, bool(gaps[0]))
+    states, layout = system.states, stored_entries(system.size, bool(gaps[0]))
     added = lift(np.einsum("ab,pje->pbjae", np.eye(states), layout.times(system.output)))
     if gaps[0]:  # the later copy has the same future, once the chain has come to its turn
         there = chain_powers(system.problem)(tuple(gaps - 1), lift) @ chain_powers(system.problem)(1, lift)
@@ -139,8 +139,10 @@ def _recursion(system: System, gaps: np.ndarray, lift: Any, held: Any) -> tuple[
     added = held(added).reshape(len(gaps), len(system.output), states * system.size, -1)
     second, first = round_matrices(system, gaps, lift)
     h = held(lift(np.tile([*system.output, *system.estimate], states)))
-    law, z = _stochastic(system.first_law[None], lift).reshape(-1, 1), lift(system.start)
-    moments, means = (held(law * each).reshape(-1, 1) for each in (z[layout.rows] * z[layout.columns], z))
+    laws = _stochastic(np.array([system.first_law(gap) for gap in [0, *gaps.tolist()]]), lift)[..., None]
+    z = lift(system.start)
+    moments = held(laws[1:] * (z[layout.rows] * z[layout.columns])).reshape(len(gaps), 1, -1, 1)
+    means = held(laws[0] * z).reshape(-1, 1)  # of all the copies, whatever the gap
     return Rounds(second, first, held(first) @ added, h @ added * held(lift(0.5)), h), (moments, means)
 
 
@@ -156,9 +158,8 @@ def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
     for stage in system.stages:
         blocks = sample_maps(system, stage, lift)
         if layout is not None:
-            noise = stage.gain.sum(axis=2) * system.deviation[:, None]
-            blocks = _squared(blocks, noise[system.cases], layout, lift)
-        side = (n := len(system.first_law)) * blocks.shape[-1]
+            blocks = _squared(blocks, stage.noise[system.cases], layout, lift)
+        side = (n := system.states) * blocks.shape[-1]
         matrix = _power((chain * blocks).transpose(1, 2, 0, 3).reshape(side, side), stage.repeats)
         if stage.skip:
             matrix = chain_powers(system.problem)(stage.skip, lift).transpose(1, 0) @ matrix.reshape(n, -1)
@@ -169,7 +170,7 @@ def _one_round(system: System, layout: StoredEntries | None, lift: Any) -> Any:
 
 def _crossed_round(system: System, gaps: np.ndarray, lift: Any) -> Any:
     """For each gap, the round's map of E[z′ zᵀ; a], where the copy z′ comes so many samples after z."""
-    (stage,), n, m = system.stages, len(system.first_law), system.size
+    (stage,), n, m = system.stages, system.states, system.size
     sample = chain_powers(system.problem)(1, lift)[..., None, None] * sample_maps(system, stage, lift)
     sample = sample.transpose(0, 2, 3, 1).reshape(-1, n)
     own, other = (

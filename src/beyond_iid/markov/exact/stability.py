@@ -9,7 +9,6 @@ it, with no eigenvalue to find.
 import math
 from collections.abc import Callable
 from functools import cache, partial, reduce
-from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
@@ -17,9 +16,9 @@ from scipy.sparse.linalg import LinearOperator, bicgstab, gmres
 from beyond_iid._support.arguments import memory_limit, require_memory
 from beyond_iid.markov.exact.request import supported
 from beyond_iid.markov.exact.round_maps import RoundMaps
-from beyond_iid.markov.exact.routes import visits_of_one_iterate
+from beyond_iid.markov.exact.routes import visits
 from beyond_iid.markov.exact.system import System
-from beyond_iid.markov.extensions import Method
+from beyond_iid.markov.extensions import Method, builder
 from beyond_iid.markov.finite.problem import FiniteProblem
 
 _MOST_VECTORS = 600  # that a solver keeps
@@ -51,13 +50,9 @@ def stable_step(problem: FiniteProblem, kind: Callable[..., Method]) -> float:
     >>> round(stable_step(FiniteProblem([[1.0]], features=[2.0], response=[1.0]), SGD), 4)
     0.5
     """
-    build = _from_step(kind)
-    supported(problem, build(1.0))
-
-    @cache
-    def verdict(step: float, slack: float) -> bool | None:
-        return _is_stable(problem, build(step), slack)
-
+    build = builder(kind, may_have_size=False)[0]
+    supported(problem, build(1.0, 1))
+    verdict = cache(partial(_is_stable, problem, build))
     first = 1 / (float((problem.features**2).sum(axis=1).max()) or 1)
     slack = _SLACK if verdict(first, 0.0) is None else 0.0
     low, high, step = 0.0, math.inf, first
@@ -72,24 +67,14 @@ def stable_step(problem: FiniteProblem, kind: Callable[..., Method]) -> float:
     return low
 
 
-def _from_step(kind: Any) -> Callable[[float], Method]:
-    is_class = isinstance(kind, type)
-    if is_class and hasattr(kind, "sized") and not kind.size_name():
-        return lambda step: kind.sized(step, 1)
-    if is_class or not callable(kind):
-        raise ValueError(
-            "kind must be a class with a step and no size, such as SGD, or a function such as "
-            f"lambda step: DataDrop(step, 10); got {kind!r}"
-        )
-    return kind
-
-
-def _is_stable(problem: FiniteProblem, method: Method, slack: float) -> bool | None:
+def _is_stable(
+    problem: FiniteProblem, build: Callable[..., Method], step: float, slack: float
+) -> bool | None:
     """Whether the spectral radius is below 1 + `slack`, or None if the solver cannot tell."""
-    definition = supported(problem, method)
+    definition = supported(problem, method := build(step, 1))
     if definition.step is None:
         raise ValueError(f"stable_step needs a constant step, not a schedule; got {method!r}")
-    system = System(problem, definition, visits_of_one_iterate(definition), problem.optimum)
+    system = System(problem, definition, visits(definition), problem.optimum)
     floats = len(system.visits) * len(system.origins) * system.size**2
     require_memory(f"the stable step of {method!r}", 32.0 * floats)
     maps = RoundMaps(system)

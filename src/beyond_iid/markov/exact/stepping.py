@@ -14,7 +14,7 @@ from tqdm import tqdm
 from beyond_iid.markov.engine.layout import one_sum
 from beyond_iid.markov.exact.limits import MARGIN, RouteResult
 from beyond_iid.markov.exact.system import System
-from beyond_iid.markov.finite.transitions import transition_power
+from beyond_iid.markov.finite.transitions import law_after, transition_power
 from beyond_iid.native.jit import kernel
 
 _BLOCK_FLOATS = 2**18  # of the maps that are laid out at a time
@@ -24,29 +24,36 @@ _BLOCK_OPERATIONS = 3e10  # between returns to Python: about a second
 def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[float, float]:
     """The bytes and the operations that `outcome` takes for one gap."""
     system = system.pair(1) if crossed else system
-    problem, m = system.problem, system.size
-    states, cases, edges = len(problem.features), len(system.origins), system.edges
+    m, states, cases, edges = system.size, system.states, len(system.origins), system.edges
     rounds = max(window.stop for window in windows)
     entries = m * (m + len(system.output) * sum(map(len, windows)) / rounds)
     skips = sum(v.skip * edges if system.is_sparse else states**2 for v in system.visits if v.skip)
     # As measured, in operations of a matrix product: a case, a move of the chain, and a move's coupling.
     case, move, coupling = 1500 + 34 * m * entries, 50 + 5 * entries, (400 + 50 * entries) * system.runs
     sample = cases * case + edges * (move + coupling * system.is_coupled)
-    floats = cases * m * (4 * m + 3 * len(windows) * problem.dimension + 3 * m * system.uses)
+    floats = cases * m * (4 * m + 3 * len(windows) * system.problem.dimension + 3 * m * system.uses)
     return 8.0 * floats, float(2.6e7 + rounds * (system.uses * sample + skips * move))
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
-    own = _stepped(system, windows)
+    own, problem = _stepped(system, windows, system.first_law()), system.problem
     if not gaps[0]:
         return RouteResult(own.risks[None], own.errors[None], own.means)
-    risks, errors = np.stack([_stepped(system.pair(gap), windows)[:2] for gap in gaps.tolist()], axis=1)
-    return RouteResult(2 * risks - own.risks, (2 * errors + own.errors) / MARGIN, own.means)
+
+    def crossed(gap: int) -> tuple[np.ndarray, np.ndarray]:
+        """Twice the risk of the pair's mean, less the mean of their own risks."""
+        both, alone = _stepped(system.pair(gap), windows, law := system.first_law(gap)), own
+        if not problem.starts_stationary:
+            alone = _stepped(system, windows, (law + law_after(law, problem.behaviour, gap)) / 2)
+        return 2 * both.risks - alone.risks, (2 * both.errors + alone.errors) / MARGIN
+
+    risks, errors = np.stack([crossed(gap) for gap in gaps.tolist()], axis=1)
+    return RouteResult(risks, errors, own.means)
 
 
-def _stepped(system: System, windows: list[range]) -> RouteResult:
-    states, m, outputs = len(system.first_law), system.size, len(system.output)
-    second = system.first_law[:, None, None] * np.outer(system.start, system.start)
+def _stepped(system: System, windows: list[range], law: np.ndarray) -> RouteResult:
+    states, m, outputs = system.states, system.size, len(system.output)
+    second = law[:, None, None] * np.outer(system.start, system.start)
     crossed = np.zeros((states, len(windows), outputs, m))
     risks, sums = np.zeros(len(windows)), np.zeros((len(windows), m))
     last, uses = max(window.stop for window in windows), _Uses(system)
@@ -98,16 +105,15 @@ class _Uses:
         system, numbers = self._system, np.arange(rounds.start, min(rounds.stop, most))
         shape = len(numbers), system.uses, len(system.origins), system.size
         keep, gain = np.empty((*shape, system.size)), np.empty((*shape, system.runs))
-        ending = np.arange(system.uses) == system.uses - 1
         for copy in range(system.copies):
             own = np.flatnonzero(self._copies == copy)
             counts = numbers[:, None] * len(own) + np.arange(len(own))
             steps = system.definition.steps_at(1 + counts // (len(own) if system.definition.batched else 1))
-            for ends in False, True:
-                if (some := ending[own] == ends).any() and len(numbers):
-                    found = system.updates(copy, steps[:, some].ravel(), ends)
-                    for whole, part in zip((keep, gain), found, strict=True):
-                        whole[:, own[some]] = part.reshape(len(numbers), some.sum(), *part.shape[1:])
+            if steps.size:
+                for whole, part in zip((keep, gain), system.updates(copy, steps.ravel()), strict=True):
+                    whole[:, own] = part.reshape(*steps.shape, *part.shape[1:])
+        if system.definition.batched:
+            keep[:, -1], gain[:, -1] = system.ending @ keep[:, -1], system.ending @ gain[:, -1]
         for run in range(system.runs):
             keep -= gain[..., run, None] * system.probes[0][self._copies, :, None, run]
         noise, onward = gain.sum(axis=-1) * system.deviation[:, None], system.probes[1]

@@ -22,7 +22,7 @@ import numpy as np
 from beyond_iid.markov.engine.definition import Definition
 from beyond_iid.markov.exact.subproblems import axes_of
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.finite.transitions import law_after
+from beyond_iid.markov.finite.transitions import law_after, mean_law
 
 _FLAT = 100  # an axis is shrunk in z if its curvature is over so many times below the greatest
 
@@ -42,6 +42,7 @@ class Stage(NamedTuple):
     gain: np.ndarray  # G
     probe: np.ndarray  # Φ
     onward: np.ndarray  # Ψ
+    noise: np.ndarray  # σ Σ_r G[:, r]
     repeats: int
     skip: int
 
@@ -74,6 +75,9 @@ class System:
 
     Errors are measured from `centre`, which is w* unless given. If the features are dependent and the update
     keeps to their span, z has coordinates in that span alone, and `idle` is the rest of the error.
+
+    `combined` takes z to ŵ − w* in z's own coordinates, `estimate` to ŵ − w* itself, and `output` to a vector
+    whose squared length is the excess risk. `to_estimate` and `to_output` take the first to the others.
     """
 
     def __init__(
@@ -91,13 +95,13 @@ class System:
             self.visits.append(last._replace(length=last.length - 1, skip=0))
         self.visits.append(last._replace(length=1) if definition.batched else last)
         self.copies, self.runs = copies or 1 + max(visit.copy for visit in visits), len(definition.runs)
-        self.uses = sum(visit.length for visit in visits)
+        self.states, self.uses = len(problem.features), sum(visit.length for visit in visits)
         self.centre = problem.optimum if centre is None else centre
         self.by_move = definition.takes_move or problem.varies_by_move
         self.is_coupled = not (self.by_move or problem.is_regression)
         self.is_sparse = not isinstance(problem.behaviour, np.ndarray)
         self.edges = int((problem.behaviour != 0).sum())
-        self.origins = problem.moves.origins if self.by_move else np.arange(len(problem.features))
+        self.origins = problem.moves.origins if self.by_move else np.arange(self.states)
         axes, offset = self._moving_axes(start), start - self.centre
         self.curvatures = (problem.stationary @ (problem.features @ axes) ** 2).clip(min=1e-300)
         # Errors along flat axes are large and cost little. At full size they would swamp the others in z.
@@ -109,6 +113,12 @@ class System:
         self._own = self._rank * (1 + definition.memory_vectors)  # what `update` sees of a run
         self._block = self._own + self._rank * definition.batched
         self.size = self.copies * self.runs * self._block + 1
+        weights = np.tile([run.weight for run in definition.runs], self.copies) / self.copies
+        rows = np.eye(self._rank, self._block)
+        self.combined = np.hstack([*(weight * rows for weight in weights), np.zeros((len(rows), 1))])
+        self.to_estimate = self.unit * self._axes
+        self.to_output = problem.covariance_root @ self.to_estimate
+        self.estimate, self.output = self.to_estimate @ self.combined, self.to_output @ self.combined
 
     @cached_property
     def mix(self) -> Any:
@@ -135,15 +145,18 @@ class System:
         gap = max(rates[math.gcd(self.problem.period, length) - 1 :].min(initial=1), 1e-300)  # not a phase's
         return float((1 / self.definition.step + self.curvatures.sum() / gap) / self.curvatures.min())
 
-    @cached_property
-    def first_law(self) -> np.ndarray:
-        """The law of the state at the first sample that is used."""
+    def first_law(self, gap: int = 0) -> np.ndarray:
+        """The law of the state at the first sample that is used. The moments are linear in it.
+
+        So one copy that stands for many takes their mean: that of those which have another `gap` later.
+        """
         problem, definition = self.problem, self.definition
         if problem.starts_stationary:
             return problem.stationary
         pattern = definition.pattern
         lead = pattern.gap if pattern else definition.uses(np.random.default_rng(0), 1)[0][0]
-        return law_after(problem.initial, problem.behaviour, lead)
+        first = law_after(problem.initial, problem.behaviour, lead)
+        return mean_law(first, problem.behaviour, definition.copies - gap if self.copies == 1 else 1)
 
     @property
     def is_at_rest(self) -> bool:
@@ -155,6 +168,7 @@ class System:
         """The same system, with `rows @ z` as its combined error, its estimate and its output."""
         other = shallow_copy(self)
         other.combined = other.estimate = other.output = rows
+        other.to_estimate = other.to_output = np.eye(len(rows))
         return other
 
     def pair(self, gap: int) -> "System":
@@ -186,23 +200,6 @@ class System:
         return np.append(np.tile(block, self.copies * self.runs), 1.0)
 
     @cached_property
-    def combined(self) -> np.ndarray:
-        """The matrix that takes z to ŵ − w* in z's own coordinates."""
-        weights = np.tile([run.weight for run in self.definition.runs], self.copies) / self.copies
-        rows = np.eye(self._rank, self._block)
-        return np.hstack([*(weight * rows for weight in weights), np.zeros((len(rows), 1))])
-
-    @cached_property
-    def estimate(self) -> np.ndarray:
-        """The matrix that takes z to ŵ − w*."""
-        return np.asarray(self.unit * self._axes @ self.combined)
-
-    @cached_property
-    def output(self) -> np.ndarray:
-        """The matrix that takes z to a vector whose squared length is the excess risk."""
-        return np.asarray(self.problem.covariance_root @ self.estimate)
-
-    @cached_property
     def deviation(self) -> np.ndarray:
         """σ, for each case."""
         return np.sqrt(self.problem.noise_variance[self.origins]) / self.unit
@@ -226,12 +223,14 @@ class System:
         """One round at a constant step."""
         stages, step = [], np.array([self.definition.step])
         for visit in self.visits:
-            keep, gain = self.updates(visit.copy, step, ends_round=visit is self.visits[-1])
+            ending = self.ending if visit is self.visits[-1] else np.eye(self.size)
+            keep, gain = (ending @ each[0] for each in self.updates(visit.copy, step))
             probe, onward = (each[visit.copy] for each in self.probes)
-            stages.append(Stage(keep[0], gain[0], probe, onward, visit.length, visit.skip))
+            noise = gain.sum(axis=2) * self.deviation[:, None]
+            stages.append(Stage(keep, gain, probe, onward, noise, visit.length, visit.skip))
         return stages
 
-    def updates(self, copy: int, steps: np.ndarray, ends_round: bool) -> tuple[np.ndarray, np.ndarray]:
+    def updates(self, copy: int, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """K and G for a sample that `copy` takes, indexed first by the step size and then by the case."""
         shape, d = (len(steps), len(self.origins), self.size), self._rank
         keep, gain = np.tile(np.eye(self.size), (*shape[:2], 1, 1)), np.zeros((*shape, self.runs))
@@ -246,10 +245,13 @@ class System:
                 changes = (basis / (basis**2).sum(axis=0)).T @ changes
                 keep[:, :, own, own] += changes[..., :-2]
                 keep[:, :, own, -1], gain[:, :, own, number] = changes[..., -2] / self.unit, changes[..., -1]
-            if ends_round and self.definition.batched:
-                for matrix in keep, gain:
-                    matrix[:, :, own.stop : own.stop + d] = matrix[:, :, first : first + d]
         return keep, gain
+
+    @cached_property
+    def ending(self) -> np.ndarray:
+        """The map of z that ends a batch, if there is one: the error becomes that at the round's start."""
+        blocks = np.arange(self.size - 1).reshape(-1, self._block)
+        return np.eye(self.size)[np.append(blocks - self._own * (blocks[0] >= self._own), -1)]
 
     @property
     def multiples(self) -> np.ndarray:

@@ -5,6 +5,7 @@ multiplied and divided here. A state that is left once in 1e12 steps therefore k
 that rate, which `1 - P[a, a]` would lose.
 """
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -129,8 +130,10 @@ def law_after(law: np.ndarray, transition: Any, steps: int) -> np.ndarray:
     return law
 
 
-def mean_law(law: np.ndarray, transition: np.ndarray, count: int) -> np.ndarray:
+def mean_law(law: np.ndarray, transition: Any, count: int) -> np.ndarray:
     """The mean of the laws of `count` states in a row, of which the first has this `law`."""
+    if not isinstance(transition, np.ndarray):
+        return np.asarray(reduce(lambda total, _: law + total @ transition, range(count - 1), law) / count)
     total, power = law, transition
     for bit in bin(count)[3:]:
         total, power = total + total @ power, _compose(power, power)

@@ -13,7 +13,7 @@ from beyond_iid.markov import (
     simulate_risk,
 )
 from beyond_iid.markov.theory.asymptotics import axes_limit
-from beyond_iid.markov.tuning import even_rounds, prescribed_spacing, samples_for_rounds
+from beyond_iid.markov.tuning import prescribed_spacing, samples_for_rounds
 from beyond_iid.results import Parts
 from beyond_iid.studies import Batch, Rows, Task
 from beyond_iid.studies.markov.overlay import log_counts, overlay
@@ -94,4 +94,4 @@ def _run(
         "fewer": Parallel(settings.step, settings.mixing_times_apart * problem.mixing_time),
         "dropped": DataDrop(settings.step, settings.mixing_times_apart * problem.mixing_time),
     }[method]
-    return problem, algorithm, even_rounds(samples, algorithm.round_length)
+    return problem, algorithm, samples - samples % (2 * algorithm.round_length)  # as the proofs assume
