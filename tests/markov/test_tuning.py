@@ -14,6 +14,7 @@ from beyond_iid.markov import (
     Parallel,
     Replay,
     ReverseReplay,
+    RewardProcess,
     axes_chain,
     exact_risk,
     simulate_risk,
@@ -121,3 +122,14 @@ def test_least_squares_has_nothing_to_tune():
 def test_bad_requests_are_refused(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         tune(*arguments)
+
+
+@pytest.mark.parametrize("seed", [20, 30, 42, 54, 67, 76])
+def test_the_deepest_dip_of_a_short_run_is_found(seed):
+    """On a cycle with no noise, the risk has several dips in the step, some sharp or very short."""
+    rng, samples = np.random.default_rng(seed), [5, 20, 50][seed % 3]
+    features = rng.normal(size=(3, 1 + seed % 2))
+    problem = RewardProcess(np.roll(np.eye(3), 1, axis=1), features, rng.normal(size=3), 0.9)
+    steps = np.geomspace(0.01, 30, 120) / np.trace(problem.covariance)
+    least = min(exact_risk(problem, SGD(step), samples) for step in steps)
+    assert exact_risk(problem, tune(problem, SGD, samples), samples) <= 1.02 * least

@@ -7,7 +7,7 @@ that show a step to be unsafe.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from itertools import product, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,8 @@ Risk = Callable[[Point], float]
 FEWEST_ROUNDS = 16  # with fewer, a tuned step is a guess at the answer more than a way to learn it
 COARSE, _FINEST = 2.0, 1 / 16  # the strides of a descent, in doublings
 TRUE_TRIALS, _NEAR_TIE = 12, 1.1  # after a guess; and the ratio of guesses at which a valley ends
+_LONG_STEP, _SCAN, _SHARPEST = -3.0, 1 / 4, 2.0**-14  # where a scan for dips begins, and its strides
+_DIVERGING, _STEEP, _BETTER = 1e4, 1.05, 1.005  # ratios of risks: to end a scan, to narrow, to change dips
 _BLOWN_UP = 100  # a run's risk, over an ordinary one
 
 
@@ -64,6 +66,23 @@ def descend(risk: Risk, steps: Iterable[float], sizes: Iterable[float]) -> Point
     return point
 
 
+def scan(risk: Risk, steps: Iterable[float]) -> Point:
+    """The best point at the first size. An exact risk can dip several times at long steps, and sharply."""
+
+    def bottom(point: Point, stride: float) -> Point:
+        """The point, moved down by ever finer strides for as long as it lies in a steep dip."""
+        sides = [risk((point[0] + move, 0.0)) for move in (-stride, stride)]
+        if stride > _SHARPEST and min(sides) * _BETTER >= risk(point) < max(sides) / _STEEP:
+            return bottom(_downhill(risk, point, [(-stride / 2, 0), (stride / 2, 0)]), stride / 2)
+        return point
+
+    first = descend(lambda at: math.inf if at[1] else risk(at), steps, [0.0])
+    line = ((step, 0.0) for step in np.arange(_LONG_STEP, 10, _SCAN))
+    scanned = takewhile(lambda at: at <= first or risk(at) < _DIVERGING * risk(first), line)
+    other = min([bottom(first, _FINEST), *(bottom(at, _SCAN) for at in scanned)], key=risk)
+    return other if _BETTER * risk(other) < risk(first) else first
+
+
 def descend_by_guess(risk: Risk, guess: Risk, steps: Iterable[float], sizes: Any) -> Point:
     """`descend` on a cheap `guess`, and then move on the true `risk`, of which there are only a few trials.
 
@@ -86,7 +105,7 @@ def descend_by_guess(risk: Risk, guess: Risk, steps: Iterable[float], sizes: Any
     for stride in 1, 1 / 2, 1 / 4:  # along the valley, and across it
         point = _downhill(rationed, point, [(-stride, -stride), (stride, stride)])
         point = _downhill(rationed, point, [(-stride / 2, 0), (stride / 2, 0)])
-    return min(descend(lambda at: math.inf if at[1] else guess(at), steps, sizes[:1]), point, key=risk)
+    return min(scan(guess, steps), point, key=risk)
 
 
 def _downhill(risk: Risk, point: Point, moves: list[Any]) -> Point:

@@ -19,7 +19,7 @@ from beyond_iid.markov.exact.request import Request
 from beyond_iid.markov.exact.risk import exact_risk, guessed_risks, rough_risk
 from beyond_iid.markov.extensions import LeastSquares, Method, builder
 from beyond_iid.markov.finite.problem import FiniteProblem
-from beyond_iid.markov.search import COARSE, TRUE_TRIALS, Point, blown_up, descend, descend_by_guess
+from beyond_iid.markov.search import COARSE, TRUE_TRIALS, Point, blown_up, descend, descend_by_guess, scan
 from beyond_iid.markov.simulation import simulate_risk
 
 _FIRST_GRID, _LATER_GRIDS = 40, 13
@@ -50,6 +50,7 @@ def tune(
     an algorithm's copies make them much slower, they are simulated, every trial from the same seed. To save
     time, exact risks near the best are found to about 1e-4, and those of many copies to 1%. The search covers
     a coarse grid and then narrows to about 4% in both parameters, so it could miss a narrow dip elsewhere.
+    Exact risks at a size of 1 are also scanned for dips at long steps, and followed down each steep one.
     For `Parallel` on all but tiny chains it follows a guess at the risk, and corrects that by a dozen trials.
 
     A few trials do not meet the rare runs that diverge. So a simulated choice is shortened until none of
@@ -108,7 +109,7 @@ def tune(
     steps = np.arange(math.log2(4 * len(problem.optimum)), math.log2(0.1 / samples), -COARSE)  # over `unit`
     largest = math.log2(max(samples / 2, 1.5))
     sizes = np.arange(0, largest, max(COARSE, math.ceil(largest / _MOST_SIZES))) if has_size else [0.0]
-    ceiling = math.inf
+    floor, ceiling = steps[-1] - 8 * is_exact, math.inf  # from near the optimum, barely moving may be best
     refusals: list[ValueError] = []
 
     def method(point: Point, multiple: float = 1.0) -> Method:
@@ -124,7 +125,7 @@ def tune(
             return math.inf
 
     def risk(point: Point, measure: Callable[[Any], float] = risk_of) -> float:
-        allowed = steps[-1] <= point[0] <= ceiling and point[1] >= 0 and (has_size or not point[1])
+        allowed = floor <= point[0] <= ceiling and point[1] >= 0 and (has_size or not point[1])
         return tried(point[0], _size(point[1], samples), measure) if allowed else math.inf
 
     def holds(point: Point, multiple: float, batches: int) -> bool:
@@ -146,8 +147,10 @@ def tune(
                 return method(best)
             refusals.clear()  # they name the guess's methods, not the caller's
         while math.isfinite(risk(best := descend(risk, steps, sizes))):
+            if is_exact:
+                return method(min(scan(risk, steps), best, key=risk))
             checks = [_QUICK_CHECK, _CHECK] if samples >= _LONG else [_CHECK]
-            if is_exact or best[0] - _RETREAT < steps[-1] or any(holds(best, *check) for check in checks):
+            if best[0] - _RETREAT < floor or any(holds(best, *check) for check in checks):
                 return method(best)
             ceiling = best[0] - _RETREAT
     raise refusals[0] if refusals else ValueError(f"{example!r} diverges at every step that was tried")
