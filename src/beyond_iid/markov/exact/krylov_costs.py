@@ -38,7 +38,8 @@ def routes(system: System, windows: list[range], crossed: bool, rival: float) ->
     is_ring = system.edges / 4 <= system.states <= min(_RING_STATES, (rival / 100) ** (1 / 3))
     chain = (modes if is_ring else rough_modes)(system.problem)
     cheapest = min(rival, resolvent := _cost_of_resolvent(system, chain, windows, crossed))
-    powers = costs[expected := _expected_vectors(system, chain, rounds, within(cheapest * _FAVOUR))] / _FAVOUR
+    favour = min(_FAVOUR, 0.9 + system.states / 60)  # on a few states, powers need more than is foreseen
+    powers = costs[expected := _expected_vectors(system, chain, rounds, within(cheapest * favour))] / favour
     tries = [route(False, _PATIENCE * cheapest, powers, _SURE * expected)] if powers < cheapest else []
     return tries + [route(solves, rival, resolvent) for solves in (True, False) if resolvent < rival]
 

@@ -23,6 +23,7 @@ _BLOCK_OPERATIONS = 3e10  # between returns to Python: about a second
 
 def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[float, float]:
     """The bytes and the operations that `outcome` takes for one gap."""
+    alone = cost(system, windows)[1] if crossed and not system.problem.starts_stationary else 0
     system = system.pair(1) if crossed else system
     m, states, cases, edges = system.size, system.states, len(system.origins), system.edges
     rounds = max(window.stop for window in windows)
@@ -32,7 +33,7 @@ def cost(system: System, windows: list[range], crossed: bool = False) -> tuple[f
     case, move, coupling = 1500 + 34 * m * entries, 50 + 5 * entries, (400 + 50 * entries) * system.runs
     sample = cases * case + edges * (move + coupling * system.is_coupled)
     floats = cases * m * (4 * m + 3 * len(windows) * system.problem.dimension + 3 * m * system.uses)
-    return 8.0 * floats, float(2.6e7 + rounds * (system.uses * sample + skips * move))
+    return 8.0 * floats, float(2.6e7 + alone + rounds * (system.uses * sample + skips * move))
 
 
 def outcome(system: System, windows: list[range], gaps: np.ndarray, _: Any) -> RouteResult:
