@@ -444,6 +444,20 @@ def test_copies_whose_errors_cancel_leave_the_variance_of_their_noise(copies, in
     assert exact_risk(problem, Parallel(0.1, copies), copies * rounds) == pytest.approx(expected, 1e-6, 0)
 
 
+@pytest.mark.parametrize(("noise", "rounds"), [(1.0, 10**9), (1e-6, 10**6)])
+def test_copies_that_each_fit_one_state_have_the_variance_of_their_noise_or_are_refused(noise, rounds):
+    """Each copy is an AR(1) along its state's features. Across them it stays put, so no rounding fades."""
+    x = np.random.default_rng(1).normal(size=(3, 3)) / 3**0.5
+    problem = FiniteProblem(np.roll(np.eye(3), 1, 1), x, [1, -2, 3], noise)
+    kept, n = 1 - 0.1 * (x**2).sum(axis=1), rounds // 2
+    spreads = noise * 0.1**2 / (1 - kept) ** 2 * (1 - 2 * kept / (n * (1 - kept**2))) / n
+    expected, found = (x.T * spreads) @ x / 9, exact_error(problem, Parallel(0.1, 3), 3 * rounds)
+    np.testing.assert_allclose(found.covariance, expected, rtol=0, atol=1e-6 * np.trace(expected))
+    assert found.variance == pytest.approx(np.trace(problem.covariance @ expected), 1e-6, 0)
+    with pytest.raises(ValueError, match="too small beside its bias"):
+        _ = exact_error(problem, Parallel(0.1, 3), 3 * 10**12).variance
+
+
 def test_powers_that_outrun_their_budget_give_way(monkeypatch):
     problem, sizes, grow = dense_chain(30, 4, leaving=1e-4), [], krylov._Space.grow
     expected = exact_risk(problem, SGD(0.1), 10**7)

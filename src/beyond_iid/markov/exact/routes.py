@@ -16,6 +16,7 @@ from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, t
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
 from beyond_iid.markov.finite.problem import FiniteProblem, feature_fit
+from beyond_iid.markov.finite.transitions import hops_from_first
 
 _ROUNDING = 2.0**-48  # of float64 moments, beside the squared means that cancel in a variance
 _QUICK = 4e7  # operations: about a millisecond, which is less than the other routes take to set up
@@ -53,7 +54,8 @@ class Computation:
         self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
         # One copy, and a pair at each distance, stand for all of Parallel SGD's.
         self._copies = definition.copies if by_pairs and _take_turns(definition) else 1
-        self._may_cancel = 1 < self._copies <= _FEW_COPIES and not rough
+        self._may_cancel, self._cancels = 1 < self._copies <= _FEW_COPIES and not rough, not by_pairs
+        self._drift = _rounding_that_lasts(problem, definition, start) if self._cancels else 0.0
         together, states = definition.copies // self._copies, len(problem.features)  # each has a map of all
         require_memory(self._what, 8.0 * states * together**3 * min(states, problem.dimension) ** 2)
         self._system = System(problem, definition, visits(definition, by_pairs), start, together, centre)
@@ -127,7 +129,8 @@ class Computation:
                 found += 2 * rough_tapered_sum(shared, copies, least, self._modes) / copies
             else:
                 found += 2 * tapered_sum(shared, copies, least, self._modes) / copies
-        return RouteResult(found[0] / copies, found[1] / copies, own.means)
+        drifts = np.repeat([self._drift * window.stop for window in self._windows], by_window.shape[1])
+        return RouteResult(found[0] / copies, found[1] / copies + drifts, own.means)
 
     @np.errstate(all="ignore")
     def _routes_for(self, crossed: bool) -> list[Route]:
@@ -162,11 +165,11 @@ class Computation:
         return [*krylov_costs.routes(system, self._windows, crossed, sure.operations / 2)[:1], sure]
 
     def _prefers_squaring(self, operations: float) -> bool:
-        """Whether it is done before the others could be, or the run remembers too long for them."""
+        """Whether it is done before the others could be, or they lack the digits for this run."""
         system, rounds = self._system, max(window.stop for window in self._windows)
         if operations <= max(_QUICK, min(2000 * rounds, _QUICK * rounds.bit_length() / 10)):
             return True
-        most = self._tolerance.relative / _ROUND_ERROR
+        most = 0 if self._cancels else self._tolerance.relative / _ROUND_ERROR
         return rounds > most and operations <= MOST_OPERATIONS and system.memory(modes(system.problem)) > most
 
     def _best(self, system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
@@ -207,6 +210,14 @@ def _haste(problem: FiniteProblem, definition: Definition, rounds: int) -> int:
     rate = np.abs(1 - modes(problem) ** definition.round_length).min(initial=1)
     reach = max(1, power * min(time, 100 * np.sum(feature_fit(problem).whitener ** 2)))
     return max(1, int(most * min(rate**0.5, 1e6 * rate / reach)))
+
+
+def _rounding_that_lasts(problem: FiniteProblem, definition: Definition, start: np.ndarray) -> float:
+    """The error that each round adds for good, if a copy keeps to a phase that lacks some direction of x."""
+    phases = hops_from_first(problem.behaviour) % (count := np.gcd(problem.period, definition.round_length))
+    least = min(np.linalg.matrix_rank(problem.features[phases == phase]) for phase in range(count))
+    each = squaring.EXTRA_ROUNDING * definition.round_length * limits.squared_scale(problem, start)
+    return each if least < np.linalg.matrix_rank(problem.features) else 0.0
 
 
 def _take_turns(definition: Definition) -> bool:

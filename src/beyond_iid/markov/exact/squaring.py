@@ -9,7 +9,8 @@ obey a linear recursion that is block triangular, and q + qᵀ is E[S Sᵀ]:
     M ← L M,      C ← J M + B C,      q ← g M + h C + q.
 
 Squaring the recursion doubles the rounding error in L and B, though not in J, g and h. So on a long run L and
-B are kept in as much extra precision as the squarings still to come will use up.
+B are kept in as much extra precision as the squarings still to come will use up. Where copies are followed
+together, their errors can cancel, and all of the recursion is kept in all of that precision.
 """
 
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from beyond_iid.markov.exact.subproblems import per_problem
 from beyond_iid.markov.exact.system import Stage, StoredEntries, System, stored_entries
 from beyond_iid.markov.finite.transitions import dense, transition_power
 
-_FLOAT_ROUNDING, _EXTRA_ROUNDING = 2.0**-52, 2.0**-92  # that a sample adds
+_FLOAT_ROUNDING, EXTRA_ROUNDING = 2.0**-52, 2.0**-92  # that a sample adds
 _SHORT_RUN = 5e-4  # the share of the accuracy that a run in float64 alone may lose: 2e6 samples, for 1e-6
 _PLAIN_SQUARINGS = 8  # the last ones of a long run, which are in float64
 _SQUARINGS_PER_SLICE = 20
@@ -79,7 +80,7 @@ def cost(system: System, windows: list[range], crossed: bool, wanted: Tolerance)
     """The bytes and the operations that `outcome` takes for one gap. Gaps share the calls of NumPy."""
     states, m, is_short = system.states, system.size, _is_short(system, windows, wanted)
     side, bits = states * m * (m if crossed else (m + 1) / 2), _bits(windows)
-    products = bits - 1 if is_short else sum(_PRODUCTS[_slices(left)] for left in range(1, bits))
+    products = bits - 1 if is_short else sum(_PRODUCTS[_slices(system, left)] for left in range(1, bits))
     products += sum(2 * visit.length.bit_length() - 1 for visit in system.visits) * (1 if is_short else 7)
     feeds = bits * len(system.output) * states * m * (side + states * m)
     product = side**2 * (0.64 * side + 130) + 6e5 * (not crossed)
@@ -89,19 +90,21 @@ def cost(system: System, windows: list[range], crossed: bool, wanted: Tolerance)
 def outcome(system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
     """The risks and means. A risk's error is a bound on its rounding."""
     is_short, found = _is_short(system, windows, wanted), []
+    held = rounded if system.copies == 1 else lambda array: array
 
     def square(matrix: Any, left: int) -> Any:
-        if not is_short and (slices := _slices(left)):
+        if not is_short and (slices := _slices(system, left)):
             return matrix.times(matrix, slices)
         return (plain := rounded(matrix)) @ plain
 
     batch = max(1, _BATCH_ENTRIES // (system.states * system.size**2) ** 2)
     for some in np.split(gaps, range(batch, len(gaps), batch)):
-        recursion = _recursion(system, some, np.asarray if is_short else DoubleDouble.of, rounded)
-        halves, totals = map(np.array, zip(*window_sums(*recursion, windows, square), strict=True))
+        recursion = _recursion(system, some, np.asarray if is_short else DoubleDouble.of, held)
+        sums = zip(*window_sums(*recursion, windows, square, held), strict=True)
+        halves, totals = (np.array([*map(rounded, each)]) for each in sums)
         found.append(2 * np.trace(halves[..., 0], axis1=2, axis2=3).T)
     lengths, stops = np.array([(len(window), window.stop) for window in windows], dtype=float).T
-    risks, each = np.vstack(found) / lengths**2, _FLOAT_ROUNDING if is_short else _EXTRA_ROUNDING
+    risks, each = np.vstack(found) / lengths**2, _FLOAT_ROUNDING if is_short else EXTRA_ROUNDING
     errors = (_FLOAT_ROUNDING * 2**_PLAIN_SQUARINGS + each * system.uses * stops) * np.abs(risks)
     return RouteResult(risks, errors, totals[:, len(system.output) :, 0] / lengths[:, None])
 
@@ -120,7 +123,7 @@ def covariances(system: System, windows: list[range], gap: int) -> tuple[np.ndar
         alive.append(np.sum(total.high**2) / squared)
     matrices = np.array(found[: len(windows)])
     sizes = np.abs(np.trace(matrices, axis1=1, axis2=2)) + np.reshape(alive, (2, -1)).sum(axis=0)
-    errors = _EXTRA_ROUNDING * system.uses * sizes * [window.stop for window in windows]
+    errors = EXTRA_ROUNDING * system.uses * sizes * [window.stop for window in windows]
     return matrices, np.ones_like(matrices) * errors[:, None, None]
 
 
@@ -222,12 +225,14 @@ def _power(matrix: Any, exponent: int) -> Any:
 
 
 def _is_short(system: System, windows: list[range], wanted: Tolerance) -> bool:
-    return _FLOAT_ROUNDING * system.uses * max(each.stop for each in windows) <= _SHORT_RUN * wanted.relative
+    loss = _FLOAT_ROUNDING * system.uses * max(each.stop for each in windows)
+    return system.copies == 1 and loss <= _SHORT_RUN * wanted.relative
 
 
 def _bits(windows: list[range]) -> int:
     return max(max(window.start, len(window)) for window in windows).bit_length()
 
 
-def _slices(squarings_left: int) -> int:
-    return min(MOST_SLICES, max(0, -((_PLAIN_SQUARINGS - squarings_left) // _SQUARINGS_PER_SLICE)))
+def _slices(system: System, squarings_left: int) -> int:
+    needed = -((_PLAIN_SQUARINGS - squarings_left) // _SQUARINGS_PER_SLICE)
+    return min(MOST_SLICES, max(0, needed)) if system.copies == 1 else MOST_SLICES
