@@ -229,3 +229,12 @@ def test_least_squares_in_lanes_is_that_on_the_path(states, discount, monkeypatc
     np.testing.assert_array_equal(in_lanes, simulate_weights(*arguments, range(8, 9), 0))
     monkeypatch.setattr(FiniteProblem, "tuned_simulation", lambda *_: None)
     np.testing.assert_allclose(in_lanes, simulate_weights(*arguments, 1, 0), rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e12, 1e30])
+def test_a_column_of_zeros_leaves_the_weights_shortest_at_any_scale(scale):
+    rng = np.random.default_rng(0)
+    for zeroed in range(7):
+        rows, response = rng.normal(size=(3, 7)) * (np.arange(7) != zeroed), rng.normal(size=3)
+        weights = Factor.of(np.tile(rows * scale, (9, 1)), np.tile(response, 9)).weights()
+        np.testing.assert_allclose(weights * scale, np.linalg.pinv(rows) @ response, atol=1e-12)

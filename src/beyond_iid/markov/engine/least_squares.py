@@ -43,7 +43,8 @@ class Fit:
     """
 
     def __init__(self, design: np.ndarray, response: np.ndarray, rounding: np.ndarray) -> None:
-        self.design, self.rounding = design, np.where(rounding > 0, rounding, _EPSILON)
+        finest = min(rounding[rounding > 0], default=_EPSILON)  # a unit for columns of zeros, like the rest
+        self.design, self.rounding = design, np.maximum(rounding, finest)
         scaled, units = design / self.rounding, self.rounding[:, None]
         if (inverse := _inverse_if_clearly_full_rank(scaled)) is not None:
             solution, self.whitener, self.free = blas.dtrsv(scaled, response), inverse / units, inverse[:, :0]
