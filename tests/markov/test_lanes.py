@@ -130,6 +130,32 @@ def test_a_repeated_feature_changes_no_fitted_value():
     np.testing.assert_allclose(*fitted, rtol=1e-8)
 
 
+TILES = np.hstack([np.eye(5)[(np.arange(12) + offset) // 4] for offset in range(3)])
+
+
+@pytest.mark.parametrize("discount", [0, 0.9])
+@pytest.mark.parametrize("features", [TILES, 1e20 * TILES, ROWS[:5, :30], np.c_[np.eye(6), np.ones(6)]])
+def test_dependent_features_get_the_careful_fit_without_its_cost(features, discount, monkeypatch):
+    chain = wandering(features)
+    problem = RewardProcess(chain.transition, features, chain.reward, discount, noise_variance=1)
+    arguments = problem, LeastSquares(), [2, 20, 2000]
+    quick = simulate_weights(*arguments, 10, 0)
+    np.testing.assert_array_equal(simulate_weights(*arguments, range(3, 4), 0), quick[3:4])
+    with monkeypatch.context() as careless:
+        careless.setattr("beyond_iid.markov.engine.least_squares.Factor.joined", None)
+        np.testing.assert_array_equal(simulate_weights(problem, LeastSquares(), 2000, 10, 0), quick[:, -1])
+    monkeypatch.setattr("beyond_iid.markov.engine.in_lanes.is_well_posed", lambda _: False)
+    monkeypatch.setattr("beyond_iid.markov.finite.tallies.has_safe_scales", lambda _: False)
+    careful = simulate_weights(*arguments, 10, 0)
+    np.testing.assert_allclose(quick, careful, atol=1e-8 * np.abs(careful).max())
+
+
+def test_a_rare_state_s_features_are_not_taken_for_dependent():
+    moves = [[1 - 1e-40, 1e-40], [0.5, 0.5]]
+    problem = FiniteProblem(moves, [[1, 1], [1, 0]], [2, 5], initial=[0, 1])
+    np.testing.assert_allclose(simulate_weights(problem, LeastSquares(), 99, 3, 0), [[5, -3]] * 3)
+
+
 @dataclass(frozen=True)
 class Remembering(SGD):
     memory_vectors = 400_000  # more than a thread's stack holds

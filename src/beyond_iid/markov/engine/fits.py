@@ -13,6 +13,7 @@ from beyond_iid.markov.engine.normal_equations import (
     Products,
     Solutions,
     add_products,
+    filled,
     interpolated,
     shortest,
     solved,
@@ -68,8 +69,8 @@ def fit_simulator(reading: Reading, problem: Any) -> Simulator:
 
 def _from_sums(reading: Reading, numbers: Numbers, sums: Floats, samples: int, optimum: Floats) -> Solutions:
     """Each ŵ − w*, by the normal equations. LSTD's are singular until d states have been met."""
-    d, source = len(optimum), reading.source
-    errors, clear = solved(sums, right := sums[:, -1, :d], -optimum, symmetric=source.vectors == 1)
+    d, source, right = len(optimum), reading.source, sums[:, -1, : len(optimum)]
+    errors, clear = solved(filled(sums, source.free()), right, -optimum, symmetric=source.vectors == 1)
     if source.vectors > 1 and len(doubted := np.flatnonzero(~clear)):
         ranks = np.full(len(doubted), source.most_rank(reading.plan.seed, numbers[doubted], samples))
         if len(few := doubted[ranks < d]):

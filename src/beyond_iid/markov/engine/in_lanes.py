@@ -15,7 +15,7 @@ from beyond_iid.markov.engine.frozen import may_draw
 from beyond_iid.markov.engine.general import general_simulation
 from beyond_iid.markov.engine.lanes import lanes_for
 from beyond_iid.markov.engine.layout import Layout
-from beyond_iid.markov.engine.normal_equations import is_well_posed
+from beyond_iid.markov.engine.normal_equations import filled, is_well_posed
 from beyond_iid.markov.engine.plan import RunPlan
 from beyond_iid.markov.engine.reading import Reading, take_rounds
 from beyond_iid.markov.engine.sources import SampleSource
@@ -55,7 +55,7 @@ def lane_simulation(problem: Any, source: SampleSource, plan: RunPlan, risks: An
 
     if definition.solves:
         require_memory(f"least squares in dimension {len(optimum)}", 8.0 * floats_of_fit(len(optimum)))
-        if is_well_posed(problem.covariance):
+        if is_well_posed(filled(problem.covariance, source.free())):
             return results(layout)
         return general_simulation(problem, plan, partial(source.blocks, optimum, plan.seed))
     if (definition.is_random and not pattern) or (definition.takes_move and source.vectors < 4):

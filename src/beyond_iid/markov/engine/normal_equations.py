@@ -74,6 +74,18 @@ def _is_well_posed(entries: bytes, dimension: int) -> bool:
     )
 
 
+def filled(matrices: Floats, free: Floats) -> Floats:
+    """Sums of products with a like amount added along the `free` directions, which the features lack.
+
+    That makes the equations of dependent features regular, and their solution the shortest.
+    """
+    if not free.size:
+        return matrices
+    squares = matrices[..., : len(free), : len(free)]
+    sizes = np.abs(squares.diagonal(axis1=-2, axis2=-1), order="C").mean(axis=-1)
+    return np.asarray(squares + sizes[..., None, None] * (free @ free.T))
+
+
 def solved(matrices: Floats, right: Floats, unseen: ArrayLike, symmetric: bool) -> Solutions:
     """Those of a stack of systems. A matrix may have more rows and columns, which are not read.
 

@@ -49,6 +49,7 @@ def move_source(tables: Tables, gives_responses: bool, with_moves: bool) -> Samp
         return (chains, sampler, law, kept, scratch), new_samples(layout, size, vectors)
 
     source = SampleSource(begin, _make, 2 * problem.dimension + 16, vectors, gives_responses=gives_responses)
+    source = source._replace(free=lambda: tables.free)
     return source._replace(most_rank=partial(states_seen, tables)) if tables.by_state else source
 
 

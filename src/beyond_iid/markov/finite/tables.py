@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import WIDE, Layout
+from beyond_iid.markov.engine.least_squares import Factor
+from beyond_iid.markov.engine.normal_equations import is_well_posed
 from beyond_iid.markov.finite.transitions import law_after, transition_power
 from beyond_iid.markov.finite.walks import Walk, walk_of
 from beyond_iid.native.jit import inline
 from beyond_iid.native.vectors import Vectors, lanes, transpose_into
 
 _KEPT_WALKS = 3  # each is as large as the transition matrix
+_LIKE_SCALES = 1e3  # a ratio of features' sizes, whose square costs the shortest weights six digits
 
 
 class MoveSearch(NamedTuple):
@@ -43,6 +46,15 @@ class Tables:
     def on_axes(self) -> bool:
         """Whether no state has more than one feature that is not zero."""
         return bool((np.count_nonzero(self.problem.features, axis=1) <= 1).all())
+
+    @cached_property
+    def free(self) -> Floats:
+        """Orthonormal directions that no state's features have; none if unlike scales would blur them."""
+        sizes = np.abs(features := self.problem.features).max(axis=0)
+        if is_well_posed(self.problem.covariance) or (sizes[sizes > 0] < sizes.max() / _LIKE_SCALES).any():
+            return np.empty((len(sizes), 0))
+        fit = Factor.of(features, self.problem.response).fit()
+        return np.linalg.qr(fit.free * ~fit.determines(np.eye(len(sizes)))[:, None])[0]
 
     @cached_property
     def targets(self) -> Floats:

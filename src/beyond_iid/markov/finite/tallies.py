@@ -13,6 +13,7 @@ from beyond_iid.markov.engine.least_squares import Factor
 from beyond_iid.markov.engine.normal_equations import (
     Products,
     add_products,
+    filled,
     has_safe_scales,
     interpolated,
     solved,
@@ -70,10 +71,10 @@ def _errors(tables: Tables, tallies: Floats) -> Floats:
         response = problem.response[states] + deviations[states] * noise / visits
         return np.sqrt(visits)[..., None] * problem.features[states], np.sqrt(visits) * response
 
-    if has_safe_scales(problem.covariance):
-        if (enough := seen >= d).any():
-            sums = _products(tables, tallies[enough])
-            errors[enough], clear[enough] = solved(sums, sums[:, -1, :d], -problem.optimum, symmetric=True)
+    if has_safe_scales(filled(problem.covariance, free := tables.free)):
+        if (enough := (seen >= d) | (seen > d - free.shape[1])).any():
+            right = (sums := _products(tables, tallies[enough]))[:, -1, :d]
+            errors[enough], clear[enough] = solved(filled(sums, free), right, -problem.optimum, True)
         for chosen in (np.flatnonzero(seen == count) for count in np.unique(seen[~enough])):
             weights, clear[chosen] = interpolated(*rows(chosen))
             errors[chosen] = weights - problem.optimum
