@@ -458,6 +458,14 @@ def test_copies_that_each_fit_one_state_have_the_variance_of_their_noise_or_are_
         _ = exact_error(problem, Parallel(0.1, 3), 3 * 10**12).variance
 
 
+@pytest.mark.parametrize(("leak", "apart"), [(2.0**-100, 0), (0, 1e-14)])
+def test_copies_that_all_but_keep_to_one_state_are_refused_on_as_long_a_run(leak, apart):
+    moves = np.kron([[leak, 1], [1, leak]], np.full((2, 2), 0.5))
+    x = [[0.8, 0.3], [0.8, 0.3 + apart], [-0.2, 0.9], [apart - 0.2, 0.9]]
+    with pytest.raises(ValueError, match="too small beside its bias"):
+        _ = exact_error(FiniteProblem(moves, x, [1, 1, -2, -2], 1), Parallel(0.1, 2), 10**15).variance
+
+
 def test_powers_that_outrun_their_budget_give_way(monkeypatch):
     problem, sizes, grow = dense_chain(30, 4, leaving=1e-4), [], krylov._Space.grow
     expected = exact_risk(problem, SGD(0.1), 10**7)

@@ -16,7 +16,7 @@ from beyond_iid.markov.exact.quadrature import rough_tapered_sum, tapered_sum, t
 from beyond_iid.markov.exact.subproblems import modes
 from beyond_iid.markov.exact.system import System, Visit
 from beyond_iid.markov.finite.problem import FiniteProblem, feature_fit
-from beyond_iid.markov.finite.transitions import hops_from_first
+from beyond_iid.markov.finite.transitions import transition_power
 
 _ROUNDING = 2.0**-48  # of float64 moments, beside the squared means that cancel in a variance
 _QUICK = 4e7  # operations: about a millisecond, which is less than the other routes take to set up
@@ -24,6 +24,7 @@ _EXTRA_PRECISION = 10  # what a covariance by squaring costs, in risks
 _ROUND_ERROR = 1e-15  # what a Krylov space can lose for each round that the system remembers
 _ROUGH = 0.1, 1e-5  # the accuracy and the aim that will do to rank settings
 _FEW_COPIES = 16  # which are followed together, if their covariances cancel
+_MANY_ROUNDS, _LACKING = 2**20, 1e-10  # after which a copy meets so small a share of a direction's power
 _OWN = np.zeros(1, dtype=np.int64)  # the gap between a copy and itself
 
 
@@ -54,11 +55,11 @@ class Computation:
         self._tolerance, self._is_rough = Tolerance(floor, *_ROUGH) if rough else Tolerance(floor), rough
         # One copy, and a pair at each distance, stand for all of Parallel SGD's.
         self._copies = definition.copies if by_pairs and _take_turns(definition) else 1
-        self._may_cancel, self._cancels = 1 < self._copies <= _FEW_COPIES and not rough, not by_pairs
-        self._drift = _rounding_that_lasts(problem, definition, start) if self._cancels else 0.0
+        self._may_cancel, self._is_together = 1 < self._copies <= _FEW_COPIES and not rough, not by_pairs
         together, states = definition.copies // self._copies, len(problem.features)  # each has a map of all
         require_memory(self._what, 8.0 * states * together**3 * min(states, problem.dimension) ** 2)
         self._system = System(problem, definition, visits(definition, by_pairs), start, together, centre)
+        self._drift = _rounding_that_lasts(problem, definition, start) if self._is_together else 0.0
         self._routes = [self._routes_for(crossed) for crossed in (False, True)[: self._copies]]
         self._modes = modes(problem) if self._copies > 2 and not self._system.is_sparse else None
         terms = terms_needed(self._modes, self._copies, self._is_rough)
@@ -169,7 +170,7 @@ class Computation:
         system, rounds = self._system, max(window.stop for window in self._windows)
         if operations <= max(_QUICK, min(2000 * rounds, _QUICK * rounds.bit_length() / 10)):
             return True
-        most = 0 if self._cancels else self._tolerance.relative / _ROUND_ERROR
+        most = 0 if self._is_together else self._tolerance.relative / _ROUND_ERROR
         return rounds > most and operations <= MOST_OPERATIONS and system.memory(modes(system.problem)) > most
 
     def _best(self, system: System, windows: list[range], gaps: np.ndarray, wanted: Tolerance) -> RouteResult:
@@ -213,11 +214,14 @@ def _haste(problem: FiniteProblem, definition: Definition, rounds: int) -> int:
 
 
 def _rounding_that_lasts(problem: FiniteProblem, definition: Definition, start: np.ndarray) -> float:
-    """The error that each round adds for good, if a copy keeps to a phase that lacks some direction of x."""
-    phases = hops_from_first(problem.behaviour) % (count := np.gcd(problem.period, definition.round_length))
-    least = min(np.linalg.matrix_rank(problem.features[phases == phase]) for phase in range(count))
-    each = squaring.EXTRA_ROUNDING * definition.round_length * limits.squared_scale(problem, start)
-    return each if least < np.linalg.matrix_rank(problem.features) else 0.0
+    """The error that each round adds for good, if a copy can keep to states that all but lack a direction."""
+    if isinstance(chain := problem.behaviour, np.ndarray):
+        lazy = (np.eye(len(chain)) + transition_power(chain, definition.round_length)) / 2
+        white = problem.features @ feature_fit(problem).whitener
+        met = np.tensordot(transition_power(lazy, _MANY_ROUNDS), white[:, :, None] * white[:, None], 1)
+        if np.linalg.eigvalsh(met).min(initial=1) > _LACKING:
+            return 0.0
+    return squaring.EXTRA_ROUNDING * definition.round_length * limits.squared_scale(problem, start)
 
 
 def _take_turns(definition: Definition) -> bool:
