@@ -238,3 +238,10 @@ def test_a_column_of_zeros_leaves_the_weights_shortest_at_any_scale(scale):
         rows, response = rng.normal(size=(3, 7)) * (np.arange(7) != zeroed), rng.normal(size=3)
         weights = Factor.of(np.tile(rows * scale, (9, 1)), np.tile(response, 9)).weights()
         np.testing.assert_allclose(weights * scale, np.linalg.pinv(rows) @ response, atol=1e-12)
+
+
+@pytest.mark.parametrize(("scale", "small"), [(1, 1e-15), (1e16, 1)])
+def test_a_column_of_zeros_leaves_the_weights_shortest_among_unlike_scales(scale, small):
+    x = scale * np.arange(1.0, 9)
+    weights = Factor.of(np.c_[x, 2 * x, small * np.cos(np.arange(8)), 0 * x], x).weights()
+    np.testing.assert_allclose(weights[[0, 1, 3]], [0.2, 0.4, 0])

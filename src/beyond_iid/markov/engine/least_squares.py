@@ -43,14 +43,15 @@ class Fit:
     """
 
     def __init__(self, design: np.ndarray, response: np.ndarray, rounding: np.ndarray) -> None:
-        finest = min(rounding[rounding > 0], default=_EPSILON)  # a unit for columns of zeros, like the rest
-        self.design, self.rounding = design, np.maximum(rounding, finest)
+        self._used = used = rounding > 0  # a column of zeros has no scale, so it is kept apart from the rest
+        self.design, self.rounding = design, np.where(used, rounding, _EPSILON)
         scaled, units = design / self.rounding, self.rounding[:, None]
         if (inverse := _inverse_if_clearly_full_rank(scaled)) is not None:
             solution, self.whitener, self.free = blas.dtrsv(scaled, response), inverse / units, inverse[:, :0]
         else:
-            left, values, right = np.linalg.svd(scaled)
-            rank = np.count_nonzero(values > 1)
+            left, values, right = np.linalg.svd(scaled[:, used])
+            rank, axes = np.count_nonzero(values > 1), np.eye(len(used))
+            right = right if used.all() else np.vstack([right @ axes[used], axes[~used]])
             inverse = right[:rank].T / values[:rank]
             solution = inverse @ (response @ left[:, :rank])
             self.whitener, self.free = inverse / units, right[rank:].T / units
@@ -69,7 +70,9 @@ class Fit:
         weights = basis @ solution + shift
         if not (self.rank and self.free.size):
             return weights
-        free = np.where(self.determines(basis)[:, None], 0, basis @ self.free)
+        free = np.where(
+            self.determines(basis)[:, None], 0, basis @ self.free[:, : self._used.sum() - self.rank]
+        )
         move = free @ np.linalg.lstsq(free, weights)[0]
         step, offset = np.linalg.solve(basis, np.transpose(np.broadcast_arrays(move, shift))).T
         harm = blas.dnrm2(np.append(self.design @ step, self.rounding * step))
