@@ -145,7 +145,7 @@ def test_dependent_features_get_the_careful_fit_without_its_cost(features, disco
         careless.setattr("beyond_iid.markov.engine.least_squares.Factor.joined", None)
         np.testing.assert_array_equal(simulate_weights(problem, LeastSquares(), 2000, 10, 0), quick[:, -1])
     monkeypatch.setattr("beyond_iid.markov.engine.in_lanes.is_well_posed", lambda _: False)
-    monkeypatch.setattr("beyond_iid.markov.finite.tallies.has_safe_scales", lambda _: False)
+    monkeypatch.setattr("beyond_iid.markov.finite.tables.Tables.can_sum_products", property(lambda _: False))
     careful = simulate_weights(*arguments, 10, 0)
     np.testing.assert_allclose(quick, careful, atol=1e-8 * np.abs(careful).max())
 
@@ -154,6 +154,12 @@ def test_a_rare_state_s_features_are_not_taken_for_dependent():
     moves = [[1 - 1e-40, 1e-40], [0.5, 0.5]]
     problem = FiniteProblem(moves, [[1, 1], [1, 0]], [2, 5], initial=[0, 1])
     np.testing.assert_allclose(simulate_weights(problem, LeastSquares(), 99, 3, 0), [[5, -3]] * 3)
+
+
+def test_a_fit_is_shortest_though_a_rare_state_blurs_the_optimum():
+    moves = [[0.5, 0.5, 0], [1, 0, 1e-40], [1, 0, 0]]
+    problem = FiniteProblem(moves, [[1, 0, 1], [1, 0, 1], [0, 1, 1]], [1, 1, 2], initial=[0, 0, 1])
+    np.testing.assert_allclose(simulate_weights(problem, LeastSquares(), 99, 1, 0), [[0, 1, 1]], atol=1e-12)
 
 
 @dataclass(frozen=True)

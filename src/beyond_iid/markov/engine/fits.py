@@ -13,10 +13,9 @@ from beyond_iid.markov.engine.normal_equations import (
     Products,
     Solutions,
     add_products,
-    filled,
+    errors_from,
     interpolated,
     shortest,
-    solved,
 )
 from beyond_iid.markov.engine.plan import distinct
 from beyond_iid.markov.engine.reading import Reading, take_rounds
@@ -69,12 +68,12 @@ def fit_simulator(reading: Reading, problem: Any) -> Simulator:
 
 def _from_sums(reading: Reading, numbers: Numbers, sums: Floats, samples: int, optimum: Floats) -> Solutions:
     """Each ŵ − w*, by the normal equations. LSTD's are singular until d states have been met."""
-    d, source, right = len(optimum), reading.source, sums[:, -1, : len(optimum)]
-    errors, clear = solved(filled(sums, source.free()), right, -optimum, symmetric=source.vectors == 1)
+    d, source = len(optimum), reading.source
+    errors, clear = errors_from(sums, optimum, source.free(), symmetric=source.vectors == 1)
     if source.vectors > 1 and len(doubted := np.flatnonzero(~clear)):
         ranks = np.full(len(doubted), source.most_rank(reading.plan.seed, numbers[doubted], samples))
         if len(few := doubted[ranks < d]):
-            sides = right[few] + (singular := sums[few, :d, :d]) @ optimum
+            sides = sums[few, -1, :d] + (singular := sums[few, :d, :d]) @ optimum
             weights, clear[few] = shortest(singular, sides, ranks[ranks < d])
             errors[few] = weights - optimum
     return errors, clear

@@ -75,15 +75,21 @@ def _is_well_posed(entries: bytes, dimension: int) -> bool:
 
 
 def filled(matrices: Floats, free: Floats) -> Floats:
-    """Sums of products with a like amount added along the `free` directions, which the features lack.
+    """Add the mean diagonal entry along each direction that the features lack; `free` projects on those.
 
-    That makes the equations of dependent features regular, and their solution the shortest.
+    The equations become regular, and their solution has no part along those directions.
     """
     if not free.size:
         return matrices
     squares = matrices[..., : len(free), : len(free)]
     sizes = np.abs(squares.diagonal(axis1=-2, axis2=-1), order="C").mean(axis=-1)
-    return np.asarray(squares + sizes[..., None, None] * (free @ free.T))
+    return np.asarray(squares + sizes[..., None, None] * free)
+
+
+def errors_from(sums: Floats, optimum: Floats, free: Floats, symmetric: bool) -> Solutions:
+    """As `solved`, each ŵ − w* for the shortest ŵ, from sums as in `Products`."""
+    errors, clear = solved(filled(sums, free), sums[:, -1, : len(optimum)], -optimum, symmetric)
+    return errors - free @ optimum if free.size else errors, clear
 
 
 def solved(matrices: Floats, right: Floats, unseen: ArrayLike, symmetric: bool) -> Solutions:

@@ -38,7 +38,7 @@ class SampleSource(NamedTuple):
     gives_responses: bool = False  # as its targets, in place of the residuals at w*
     # A bound on the rank of replicates' first `count` directions, given the seed and their numbers.
     most_rank: Callable[..., Any] = lambda seed, numbers, count: count
-    free: Callable[[], Floats] = lambda: np.empty((0, 0))  # orthonormal directions that no sample has
+    free: Callable[[], Floats] = lambda: np.empty((0, 0))  # projects on the directions that no sample has
 
     def layout(self, dimension: int, lanes: int) -> Layout:
         """Where every coordinate is drawn, padding is dear, so more of them keep to their lane."""

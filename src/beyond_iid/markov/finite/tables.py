@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from beyond_iid.markov.engine.batches import Floats
 from beyond_iid.markov.engine.layout import WIDE, Layout
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.engine.normal_equations import is_well_posed
+from beyond_iid.markov.engine.normal_equations import filled, has_safe_scales, is_well_posed
 from beyond_iid.markov.finite.transitions import law_after, transition_power
 from beyond_iid.markov.finite.walks import Walk, walk_of
 from beyond_iid.native.jit import inline
@@ -49,12 +49,19 @@ class Tables:
 
     @cached_property
     def free(self) -> Floats:
-        """Orthonormal directions that no state's features have; none if unlike scales would blur them."""
+        """The projection on directions that no state's features have; empty if none, or if scales blur it."""
         sizes = np.abs(features := self.problem.features).max(axis=0)
         if is_well_posed(self.problem.covariance) or (sizes[sizes > 0] < sizes.max() / _LIKE_SCALES).any():
-            return np.empty((len(sizes), 0))
+            return np.empty((0, 0))
         fit = Factor.of(features, self.problem.response).fit()
-        return np.linalg.qr(fit.free * ~fit.determines(np.eye(len(sizes)))[:, None])[0]
+        axes = np.linalg.qr(fit.free * ~fit.determines(np.eye(len(sizes)))[:, None])[0]
+        return np.asarray(axes @ axes.T)
+
+    @cached_property
+    def can_sum_products(self) -> bool:
+        """Whether no product of two features can vanish or overflow, but for those that are always zero."""
+        covariance = self.problem.covariance
+        return has_safe_scales(covariance) or has_safe_scales(filled(covariance, self.free))
 
     @cached_property
     def targets(self) -> Floats:

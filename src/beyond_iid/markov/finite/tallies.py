@@ -10,14 +10,7 @@ from beyond_iid.markov.engine.batches import Advance, Floats, Simulator
 from beyond_iid.markov.engine.lanes import BLOCK, lanes_for
 from beyond_iid.markov.engine.layout import WIDE, Layout, Samples, new_samples
 from beyond_iid.markov.engine.least_squares import Factor
-from beyond_iid.markov.engine.normal_equations import (
-    Products,
-    add_products,
-    filled,
-    has_safe_scales,
-    interpolated,
-    solved,
-)
+from beyond_iid.markov.engine.normal_equations import Products, add_products, errors_from, interpolated
 from beyond_iid.markov.engine.plan import RunPlan, distinct
 from beyond_iid.markov.finite.tables import Tables, in_entries
 from beyond_iid.markov.finite.walks import Chains, Walk, new_chains
@@ -71,10 +64,11 @@ def _errors(tables: Tables, tallies: Floats) -> Floats:
         response = problem.response[states] + deviations[states] * noise / visits
         return np.sqrt(visits)[..., None] * problem.features[states], np.sqrt(visits) * response
 
-    if has_safe_scales(filled(problem.covariance, free := tables.free)):
-        if (enough := (seen >= d) | (seen > d - free.shape[1])).any():
-            right = (sums := _products(tables, tallies[enough]))[:, -1, :d]
-            errors[enough], clear[enough] = solved(filled(sums, free), right, -problem.optimum, True)
+    if tables.can_sum_products:
+        rank = d - round(tables.free.trace())
+        if (enough := seen >= min(d, rank + 1)).any():  # with fewer, the fit may pass through every state
+            sums = _products(tables, tallies[enough])
+            errors[enough], clear[enough] = errors_from(sums, problem.optimum, tables.free, symmetric=True)
         for chosen in (np.flatnonzero(seen == count) for count in np.unique(seen[~enough])):
             weights, clear[chosen] = interpolated(*rows(chosen))
             errors[chosen] = weights - problem.optimum
