@@ -181,7 +181,10 @@ class FiniteProblem:
 
     @cached_property
     def optimum(self) -> np.ndarray:
-        """The minimiser w* of the loss; the shortest one if the features are linearly dependent."""
+        """The minimiser w* of the loss; the shortest one if the features are linearly dependent.
+
+        A state whose chance is below about 1e-25 is lost in rounding, and may then leave it longer.
+        """
         fit, weights, optimum = feature_fit(self), np.sqrt(self.stationary), np.zeros(self.dimension)
         white = weights[:, None] * self.features @ fit.whitener
         for _ in range(3):  # each pass removes most of the last one's rounding error
