@@ -50,8 +50,10 @@ class Fit:
             solution, self.whitener, self.free = blas.dtrsv(scaled, response), inverse / units, inverse[:, :0]
         else:
             left, values, right = np.linalg.svd(scaled[:, used])
-            rank, axes = np.count_nonzero(values > 1), np.eye(len(used))
-            right = right if used.all() else np.vstack([right @ axes[used], axes[~used]])
+            if not used.all():  # the axes of the columns of zeros are the last free directions
+                axes = np.eye(len(used))
+                right = np.vstack([right @ axes[used], axes[~used]])
+            rank = np.count_nonzero(values > 1)
             inverse = right[:rank].T / values[:rank]
             solution = inverse @ (response @ left[:, :rank])
             self.whitener, self.free = inverse / units, right[rank:].T / units
@@ -70,9 +72,8 @@ class Fit:
         weights = basis @ solution + shift
         if not (self.rank and self.free.size):
             return weights
-        free = np.where(
-            self.determines(basis)[:, None], 0, basis @ self.free[:, : self._used.sum() - self.rank]
-        )
+        among_used = self.free[:, : self._used.sum() - self.rank]
+        free = np.where(self.determines(basis)[:, None], 0, basis @ among_used)
         move = free @ np.linalg.lstsq(free, weights)[0]
         step, offset = np.linalg.solve(basis, np.transpose(np.broadcast_arrays(move, shift))).T
         harm = blas.dnrm2(np.append(self.design @ step, self.rounding * step))
